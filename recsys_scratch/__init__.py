@@ -1,0 +1,31 @@
+"""Deep recommender models with every forward and backward pass written by hand in NumPy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .data import Dataset, load_dataset, planted_clicks, read_table
+    from .errors import DataWarning, InputError
+    from .gradcheck import check_model, check_operation
+    from .recommender import Recommender
+
+__all__ = [
+    "DataWarning",
+    "Dataset",
+    "InputError",
+    "Recommender",
+    "check_model",
+    "check_operation",
+    "load_dataset",
+    "planted_clicks",
+    "read_table",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `--help` and a gradient check don't wait for pandas."""
+    if name in __all__:
+        for module in (".errors", ".gradcheck", ".data", ".recommender"):
+            if name in vars(found := import_module(module, __name__)):
+                return getattr(found, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

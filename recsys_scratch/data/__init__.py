@@ -1,0 +1,21 @@
+"""Tables in, arrays out."""
+
+from .dataset import Dataset
+from .datasets import load_dataset
+from .encoder import Encoder
+from .files import read_table
+from .planted import planted_clicks
+from .schema import Field, Schema
+from .splits import Split, split_rows
+
+__all__ = [
+    "Dataset",
+    "Encoder",
+    "Field",
+    "Schema",
+    "Split",
+    "load_dataset",
+    "planted_clicks",
+    "read_table",
+    "split_rows",
+]

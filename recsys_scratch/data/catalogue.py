@@ -1,0 +1,107 @@
+"""The users and items that a model knows, and how to put another item in a row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..nn.types import Ids
+from . import cells
+from .encoder import Encoder
+from .features import Features
+from .interactions import Interactions
+from .splits import Split
+
+
+@dataclass(frozen=True)
+class Names:
+    """Users and items are numbered by their place in these lists."""
+
+    users: tuple[str, ...]  # those with training rows first, then those only held out
+    items: tuple[str, ...]  # those with training rows
+    titles: tuple[str, ...] | None
+    integer_items: bool  # whether the table held item ids as integers
+
+    @cached_property
+    def user_index(self) -> pd.Index:
+        return pd.Index(self.users, dtype=object)
+
+    @cached_property
+    def item_index(self) -> pd.Index:
+        return pd.Index(self.items, dtype=object)
+
+    def numbers(self, users: pd.Series, items: pd.Series) -> tuple[Ids, Ids]:
+        """New users are numbered after the known ones. A new item is NO_ITEM."""
+        user_codes, distinct_users = cells.texts(users)
+        places = cells.positions_in(self.user_index, distinct_users)
+        places[places < 0] = len(self.users) + np.arange((places < 0).sum())
+        item_codes, distinct_items = cells.texts(items)
+        return places[user_codes], cells.positions_in(self.item_index, distinct_items)[item_codes]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    names: Names
+    item_fields: Ids  # the fields that belong to the item
+    item_rows: Features  # each item's last training row, for its attributes
+    user_rows: Features  # each user's last training row, for their attributes and context
+    popularity: Ids  # each item's count of training rows, without the unclicked
+    trained: Interactions  # the pairs in the training rows
+    seen: Interactions  # the pairs in all the rows
+
+    @classmethod
+    def build(cls, split: Split, encoder: Encoder) -> "Catalogue":
+        schema = encoder.schema
+        assert schema.user and schema.item
+        user_column, item_column = schema.user, schema.item
+
+        def ids(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+            return cells.column_of(frame, user_column), cells.column_of(frame, item_column)
+
+        train = split.train
+        if schema.time:
+            order = np.argsort(cells.times(cells.column_of(train, schema.time)), kind="stable")
+            train = train.iloc[order]
+        known_users, known_items = (coder.row_names[1:] for coder in encoder.coders[:2])
+        held_out = {user for part in split[1:] for user in cells.texts(ids(part)[0])[1]}
+        all_users = known_users + tuple(sorted(held_out - {"", *known_users}))
+        integer_items = pd.api.types.is_integer_dtype(ids(train)[1])
+        names = Names(all_users, known_items, None, integer_items)
+
+        users, items = names.numbers(*ids(train))
+        item_rows = train.iloc[_last_rows(items, len(known_items))]
+        user_rows = train.iloc[_last_rows(users, len(known_users))]
+        if schema.title:
+            titles = tuple(map(cells.as_text, cells.column_of(item_rows, schema.title)))
+            names = Names(all_users, known_items, titles, integer_items)
+        liked = items >= 0
+        if schema.label:
+            liked &= cells.labels(cells.column_of(train, schema.label)) == 1
+        seen = trained = Interactions.of(users, items, len(known_items))
+        for part in split[1:]:
+            seen = seen.plus(*names.numbers(*ids(part)))
+        return cls(
+            names,
+            np.flatnonzero([field.owner == "item" for field in schema.fields]),
+            encoder.transform(item_rows),
+            encoder.transform(user_rows),
+            np.bincount(items[liked], minlength=len(known_items)),
+            trained,
+            seen,
+        )
+
+    @property
+    def n_items(self) -> int:
+        return len(self.names.items)
+
+    def with_items(self, rows: Features, items: Ids) -> Features:
+        """The same users in the same contexts, facing other items with their own attributes."""
+        return rows.replacing(self.item_fields, self.item_rows.take(items))
+
+
+def _last_rows(numbers: Ids, n: int) -> Ids:
+    """The last place at which each of 0 to n - 1 occurs."""
+    last, places = np.zeros(n, np.intp), np.flatnonzero((numbers >= 0) & (numbers < n))
+    np.maximum.at(last, numbers[places], places)
+    return last

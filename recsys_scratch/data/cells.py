@@ -1,0 +1,130 @@
+"""Reading a column's cells as ids, lists, numbers, labels or times.
+
+Each reader looks at a distinct value once, and an error names the first cell it can't read.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, unknown
+from ..nn.types import Array, Ids, Mask
+
+LIST_SEPARATOR = "|"
+MAX_LIST_LENGTH = 256
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+NO_NUMBER = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
+LABELS = {"1": 1, "+1": 1, "true": 1, "yes": 1, "0": 0, "-1": 0, "false": 0, "no": 0}
+_WHOLE_FLOAT = re.compile(r"-?\d+\.0+")
+
+
+def source_of(table: pd.DataFrame | pd.Series) -> str:
+    return table.attrs.get("source", "the table")
+
+
+def find_column(frame: pd.DataFrame, name: str) -> Any:
+    """The column called `name`; failing that, the one that differs only in case or spacing."""
+    wanted = str(name).strip().casefold()
+    matches = [column for column in frame.columns if str(column) == str(name)] or [
+        column for column in frame.columns if str(column).strip().casefold() == wanted
+    ]
+    if len(matches) > 1:
+        raise InputError(f"In {source_of(frame)}, {len(matches)} columns are called {name!r}.")
+    if not matches:
+        raise unknown(f"column of {source_of(frame)} called", str(name), map(str, frame.columns))
+    return matches[0]
+
+
+def column_of(frame: pd.DataFrame, name: str) -> pd.Series:
+    return frame[find_column(frame, name)]
+
+
+def refuse_cells(column: pd.Series, bad: Mask, advice: str) -> None:
+    """Raise an error that names the first bad cell, if there is one."""
+    if bad.any():
+        first = int(bad.argmax())
+        text = as_text(column.iloc[first])
+        found = f"holds {text[:60]!r}" if text else "is empty"
+        where = f"In {source_of(column)}, column {column.name!r}, row {column.index[first]}"
+        raise InputError(f"{where} {found}. {advice}")
+
+
+def as_text(value: Any) -> str:
+    """One spelling for one id: 42, 42.0 and " 42" are "42", but "042" stays. Missing is ""."""
+    if isinstance(value, COLLECTIONS):
+        return LIST_SEPARATOR.join(map(as_text, value))
+    if not isinstance(value, str) and pd.isna(value):
+        return ""
+    text = str(value).strip()
+    return text.partition(".")[0] if "." in text and _WHOLE_FLOAT.fullmatch(text) else text
+
+
+def texts(column: pd.Series) -> tuple[Ids, list[str]]:
+    """The column as codes into its distinct texts."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
+        column = column.map(as_text)  # lists can't be hashed
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    spelled = np.array([as_text(value) for value in values.tolist()], dtype=object)
+    merged, distinct = pd.factorize(spelled)
+    return merged[codes], distinct.tolist()
+
+
+def positions_in(known: pd.Index, values: Iterable[str]) -> Ids:
+    """Where each value stands in `known`, or -1."""
+    return known.get_indexer(pd.Index(list(values), dtype=object))
+
+
+def lists(column: pd.Series) -> tuple[Ids, list[list[str]]]:
+    """The column as codes into its distinct cells, each a sorted list without repeats."""
+    codes, distinct = texts(column)
+    cells = [sorted({*map(as_text, text.split(LIST_SEPARATOR))} - {""}) for text in distinct]
+    too_long = np.array([len(cell) > MAX_LIST_LENGTH for cell in cells], dtype=bool)
+    refuse_cells(column, too_long[codes], f"A cell may list at most {MAX_LIST_LENGTH} values.")
+    return codes, cells
+
+
+def try_numbers(column: pd.Series) -> tuple[Array, Mask]:
+    """The column as float64 with NaN for what is missing, and the cells that aren't numbers."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), dtype=bool)
+    codes, distinct = texts(column)
+    text = pd.Series(distinct, dtype=str)
+    # 3,5 can only be a decimal comma; 3,500 on its own could also be thousands, and is refused.
+    if text.str.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))").any():
+        text = text.str.replace(".", "_", regex=False).str.replace(",", ".", regex=False)
+    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
+    unreadable = np.isnan(values) & ~text.str.lower().isin(NO_NUMBER).to_numpy()
+    return values[codes], unreadable[codes]
+
+
+def numbers(column: pd.Series, required: bool = False) -> Array:
+    values, unreadable = try_numbers(column)
+    bad = unreadable | np.isinf(values) | (np.isnan(values) & required)
+    refuse_cells(column, bad, "It should be a finite number, such as 1234.5.")
+    return values
+
+
+def labels(column: pd.Series) -> Array:
+    codes, distinct = texts(column)
+    values = np.array([LABELS.get(text.lower(), np.nan) for text in distinct])[codes]
+    advice = "A label is 0/1, -1/1, true/false or yes/no. To predict a number, name it as a rating."
+    refuse_cells(column, np.isnan(values), advice)
+    if {"0", "-1"} <= set(distinct):
+        refuse_cells(column, codes == distinct.index("-1"), f"It also holds 0. {advice}")
+    return values
+
+
+def times(column: pd.Series) -> Array:
+    """Numbers that sort as the times do."""
+    advice = "A time is a number, or a date with the year first, such as 2024-03-31 18:05."
+    if not pd.api.types.is_datetime64_any_dtype(column):
+        values, unreadable = try_numbers(column)
+        if not unreadable.all():
+            refuse_cells(column, ~np.isfinite(values), advice)
+            return values
+    dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
+    refuse_cells(column, dates.isna().to_numpy(), advice)
+    return dates.astype(np.int64).to_numpy()

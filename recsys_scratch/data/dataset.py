@@ -1,0 +1,128 @@
+"""A table together with the meaning of its columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import TypeAlias, cast
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, warn
+from . import cells
+from .files import read_table
+from .schema import Field, Kind, Owner, Schema
+from .splits import SplitName
+
+Names: TypeAlias = str | Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    frame: pd.DataFrame
+    schema: Schema
+    split: SplitName = "random"  # how it is split unless a setting says otherwise
+
+    @classmethod
+    def from_table(
+        cls,
+        table: "TableLike",
+        *,
+        label: str | None = None,
+        rating: str | None = None,
+        user: str | None = None,
+        item: str | None = None,
+        time: str | None = None,
+        title: str | None = None,
+        user_features: Names = (),
+        item_features: Names = (),
+        categorical: Names = (),
+        multi: Names = (),
+        numeric: Names = (),
+        ignore: Names = (),
+    ) -> "Dataset":
+        """Name the special columns. Every other one is a field, unless it is ignored."""
+        frame = as_frame(table)
+
+        def one(name: str | None) -> str | None:
+            return None if name is None else str(cells.find_column(frame, name))
+
+        def many(*names: Names | None) -> list[str]:
+            listed = [n for g in names if g for n in ([g] if isinstance(g, str) else g)]
+            return [*dict.fromkeys(str(cells.find_column(frame, name)) for name in listed)]
+
+        if label and rating:
+            raise InputError("Name a label or a rating to predict, not both.")
+        if not (label or rating or (user and item)):
+            raise InputError(
+                "Say what to predict: name a label (yes or no), a rating (a number), or just the "
+                f"user and the item of a log. The columns are: {', '.join(map(str, frame))}."
+            )
+        no_field = {"label": label, "rating": rating, "title": title, "ignored": ignore}
+        roles = {"user": user, "item": item, **no_field}
+        kinds = {"categorical": many(categorical, user, item), "multi": multi, "numeric": numeric}
+        owners = {"user": many(user_features, user), "item": many(item_features, item)}
+        _assign({role: many(names) for role, names in roles.items()})
+        _assign({"time": many(time), "target": many(label, rating), "id": many(user, item)})
+        unused = {role: many(names) for role, names in no_field.items()}
+        kind_of = _assign({kind: many(names) for kind, names in kinds.items()} | unused)
+        owner_of = _assign(owners | unused)
+
+        fields = []
+        for name in map(str, frame.columns):
+            if kind_of.get(name) in unused or (name == one(time) and name not in kind_of):
+                continue
+            kind = kind_of.get(name) or infer_kind(cells.column_of(frame, name))
+            fields.append(Field(name, cast(Kind, kind), cast(Owner, owner_of.get(name, "context"))))
+        if not fields:
+            raise InputError(f"No column of {cells.source_of(frame)} is left to learn from.")
+        schema = Schema(tuple(fields), *map(one, (label, rating, user, item, time, title)))
+        by_time: SplitName = "last" if schema.task == "ranking" else "time"
+        return cls(frame, schema, by_time if time else "random")
+
+    def keeping(self, *fields: str) -> "Dataset":
+        """The same rows with only the named fields, besides the user and the item."""
+        names = [str(cells.find_column(self.frame, name)) for name in fields]
+        return replace(self, schema=self.schema.keeping(self.schema.user, self.schema.item, *names))
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self.frame):,} rows, {self.schema.task} task; {self.schema})"
+
+
+TableLike: TypeAlias = Dataset | pd.DataFrame | str | PathLike[str]
+
+
+def as_frame(table: TableLike) -> pd.DataFrame:
+    if isinstance(table, Dataset):
+        return table.frame
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, str | PathLike):
+        return read_table(table)
+    raise InputError(f"Give a DataFrame, a Dataset or a file's path, not {type(table).__name__}.")
+
+
+def _assign(columns_by_part: dict[str, list[str]]) -> dict[str, str]:
+    """Each column's part, given that it may have only one."""
+    part_of: dict[str, str] = {}
+    for part, columns in columns_by_part.items():
+        for column in columns:
+            if part_of.setdefault(column, part) != part:
+                raise InputError(f"Column {column!r} can't be both {part_of[column]} and {part}.")
+    return part_of
+
+
+def infer_kind(column: pd.Series) -> Kind:
+    """Numbers with fractions are quantities. Whole numbers may be ids, so they are categories."""
+    values, unreadable = cells.try_numbers(column)
+    finite = values[np.isfinite(values)]
+    mostly_numbers = unreadable.sum() < 0.1 * len(finite)
+    if mostly_numbers and (finite % 1).any():
+        return "numeric"
+    _, distinct = cells.texts(column)
+    if mostly_numbers and len(distinct) > max(50, len(finite) / 2):
+        warn(
+            f"Column {column.name!r} holds whole numbers that seldom repeat, and is read as "
+            "categories. If it is a quantity, name it as numeric; if it numbers rows, ignore it."
+        )
+    return "multi" if any(cells.LIST_SEPARATOR in text for text in distinct) else "categorical"

@@ -1,0 +1,70 @@
+"""Which user has met which item, and sampling from the items that they haven't."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..nn.types import Ids, Mask, Rng
+
+NO_ITEM = -1
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """A set of (user, item) pairs, each stored as the one number user * n_items + item."""
+
+    keys: Ids  # ascending, without repeats
+    n_items: int
+
+    @classmethod
+    def of(cls, users: Ids, items: Ids, n_items: int) -> "Interactions":
+        return cls(np.empty(0, np.int64), n_items).plus(users, items)
+
+    def plus(self, users: Ids, items: Ids) -> "Interactions":
+        keys = np.sort(np.append(self.keys, (users * self.n_items + items)[items != NO_ITEM]))
+        return Interactions(keys[np.diff(keys, prepend=-1) > 0], self.n_items)
+
+    def pairs(self) -> tuple[Ids, Ids]:
+        return np.divmod(self.keys, self.n_items)
+
+    def contains(self, users: Ids, items: Ids) -> Mask:
+        return np.isin(users * self.n_items + items, self.keys) & (items != NO_ITEM)
+
+    def items_of(self, user: int) -> Ids:
+        start, end = self._start(np.array([user, user + 1]))
+        return self.keys[start:end] - user * self.n_items
+
+    def sample_unseen(self, users: Ids, n: int, rng: Rng) -> Ids:
+        """n independent, uniform draws of an unseen item for each user.  (R,) -> (R, n)
+
+        Nothing is rejected and drawn again. A user who has seen everything gets NO_ITEM.
+        """
+        n_unseen = self._n_unseen(users)[:, None]
+        draws = rng.integers(np.maximum(n_unseen, 1), size=(len(users), n))
+        return self._nth_unseen(users, np.where(n_unseen > 0, draws, NO_ITEM))
+
+    def sample_distinct_unseen(self, users: Ids, n: int, rng: Rng) -> Ids:
+        """n different unseen items for each user, filled up with NO_ITEM.  (R,) -> (R, n)"""
+        draws = np.full((len(users), n), NO_ITEM)
+        for row, n_unseen in zip(draws, self._n_unseen(users), strict=True):
+            row[:n_unseen] = rng.choice(n_unseen, min(n, n_unseen), replace=False)
+        return self._nth_unseen(users, draws)
+
+    def _start(self, users: Ids) -> Ids:
+        return self.keys.searchsorted(users * self.n_items)
+
+    def _n_unseen(self, users: Ids) -> Ids:
+        return self.n_items - (self._start(users + 1) - self._start(users))
+
+    @cached_property
+    def _gaps_below(self) -> Ids:
+        """How many smaller numbers are absent from the set, for each key."""
+        return self.keys - np.arange(len(self.keys))
+
+    def _nth_unseen(self, users: Ids, nth: Ids) -> Ids:
+        # The g-th absent number is g, plus one for each key that has at most g gaps below it.
+        first_key = (users * self.n_items)[:, None]
+        gap = first_key - self._start(users)[:, None] + nth
+        items = gap + self._gaps_below.searchsorted(gap, side="right") - first_key
+        return np.where(nth == NO_ITEM, NO_ITEM, items)

@@ -1,0 +1,56 @@
+"""What each column of a table means."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+Kind: TypeAlias = Literal["categorical", "multi", "numeric"]
+Owner: TypeAlias = Literal["user", "item", "context"]
+TaskName: TypeAlias = Literal["click", "rating", "ranking"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column that models read. Its owner decides whether it changes with the item."""
+
+    name: str
+    kind: Kind = "categorical"
+    owner: Owner = "context"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The fields, and the columns with a special part to play."""
+
+    fields: tuple[Field, ...]
+    label: str | None = None
+    rating: str | None = None
+    user: str | None = None
+    item: str | None = None
+    time: str | None = None
+    title: str | None = None
+
+    def __post_init__(self) -> None:
+        # Models rely on this order: the user, the item, other single values, multi-valued fields.
+        def place(field: Field) -> tuple[bool, bool, bool]:
+            return field.name != self.user, field.name != self.item, field.kind == "multi"
+
+        object.__setattr__(self, "fields", tuple(sorted(self.fields, key=place)))
+
+    @property
+    def task(self) -> TaskName:
+        return "click" if self.label else "rating" if self.rating else "ranking"
+
+    @property
+    def target(self) -> str | None:
+        return self.label or self.rating
+
+    @property
+    def has_ids(self) -> bool:
+        return self.user is not None and self.item is not None
+
+    def keeping(self, *names: str | None) -> "Schema":
+        """The same schema with only the named fields."""
+        return replace(self, fields=tuple(field for field in self.fields if field.name in names))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{field.name} ({field.kind}, {field.owner})" for field in self.fields)

@@ -1,0 +1,26 @@
+"""What the package raises and warns about when the cause is in the user's hands."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in the data, a setting or a file. The message says what to do."""
+
+
+class DataWarning(UserWarning):
+    """The work went on, but something about the data deserves a look."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that isn't among `known`, with the nearest one that is."""
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+    return InputError(f"There is no {what} {name!r}.{hint} The choices are: {listed}.")

@@ -1,0 +1,55 @@
+"""The record of a training run."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LOWER_IS_BETTER = {"logloss", "rmse", "mae"}
+
+
+def badness(metric: str, value: float | None) -> float:
+    """A metric's value, signed so that lower is better. Undefined is worst."""
+    if value is None:
+        return float("inf")
+    return value if metric in LOWER_IS_BETTER else -value
+
+
+@dataclass
+class History:
+    """For each epoch: the mean training loss, the seconds spent, and the validation metrics."""
+
+    monitor: str
+    epochs: list[dict[str, float | None]] = field(default_factory=list)
+    kept_epoch: int = 0  # whose weights the model has, counted from 1
+    interrupted: bool = False
+
+    @property
+    def best_epoch(self) -> int:
+        """The first epoch with the best monitored value; the latest, if that is undefined."""
+        values = [epoch[self.monitor] for epoch in self.epochs]
+        if None in values:
+            return len(values)
+        return 1 + values.index(min(values, key=lambda value: badness(self.monitor, value)))
+
+    def __len__(self) -> int:
+        return len(self.epochs)
+
+    def to_frame(self) -> pd.DataFrame:
+        index = pd.RangeIndex(1, len(self) + 1, name="epoch")
+        return pd.DataFrame(self.epochs, index=index, dtype=float)
+
+    def plot(self) -> "Figure":
+        """The training loss and the monitored metric, with the kept epoch marked."""
+        from .plots import plot_history  # matplotlib is slow to import
+
+        return plot_history(self.to_frame(), self.monitor, self.kept_epoch)
+
+    def __repr__(self) -> str:
+        return repr(self.to_frame())
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(float_format="{:.4f}".format)

@@ -1,0 +1,52 @@
+"""What every model promises, and the loss that training and the gradient checker share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..nn.batch import Batch
+from ..nn.losses import Loss
+from ..nn.parameter import PREDICT, Layer, Mode, Parameter, Table
+from ..nn.penalty import NO_PENALTY, Penalty
+from ..nn.types import Array
+
+
+class Model(Layer, ABC):
+    """Built as `Model(layout, rng, **settings)`. The constructor's keywords are its settings."""
+
+    # The tasks it serves, its default first, each with the settings that suit it there.
+    tasks: ClassVar[Mapping[str, Mapping[str, Any]]]
+    # Whether it reads the user and the item alone, as slots 0 and 1.
+    ids_only: ClassVar[bool] = False
+    # Settings for a tiny instance that has every part switched on.
+    example_settings: ClassVar[Mapping[str, Any]] = {}
+
+    bias: Parameter  # the logit's constant term, which training starts at the base rate
+
+    @abstractmethod
+    def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
+        """The logits, (B,), and a cache for `backward`."""
+
+    @abstractmethod
+    def backward(self, dz: Array, cache: Any) -> None:
+        """Add to every parameter's gradient, given the gradient of the logits."""
+
+    @cached_property
+    def tables(self) -> tuple[Table, ...]:
+        return tuple(p for p in self.parameters().values() if isinstance(p, Table))
+
+    def loss(
+        self, batch: Batch, y: Array, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY
+    ) -> tuple[float, Any]:
+        """The number that training lowers, and a cache for `loss_backward`."""
+        z, model_cache = self.forward(batch, mode)
+        data_loss, loss_cache = criterion.forward(z, y)
+        size_loss, penalty_cache = penalty.forward(self.tables, batch)
+        cache = (model_cache, criterion, loss_cache, penalty, penalty_cache)
+        return float(data_loss) + size_loss, cache
+
+    def loss_backward(self, cache: Any) -> None:
+        model_cache, criterion, loss_cache, penalty, penalty_cache = cache
+        self.backward(criterion.backward(loss_cache), model_cache)
+        penalty.backward(penalty_cache)

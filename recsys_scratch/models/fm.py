@@ -1,0 +1,78 @@
+"""The factorisation machine (Rendle 2010): a weight for every pair of features. Chapter 05.
+
+The pair's weight is <v_i, v_j>, so it can be estimated for pairs that were never seen together.
+The values of a multi-valued field are not pooled: as in the paper, they pair with each other too.
+"""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..nn.batch import Batch, Layout
+from ..nn.embedding import Embedding
+from ..nn.parameter import PREDICT, Mode
+from ..nn.types import Array, Count, Example, Positive, Rng
+from .base import Model
+from .lr import LR
+
+
+class SecondOrderCache(NamedTuple):
+    e: Array  # (B, S, K)
+    s: Array  # (B, K), the sum of e over the slots
+
+
+def second_order(e: Array) -> tuple[Array, SecondOrderCache]:
+    """Sum <e_i, e_j> over all pairs of slots i < j in O(SK), not O(S²K).  (B, S, K) -> (B,)"""
+    # BEGIN SOLUTION
+    s = np.einsum("bsk->bk", e)  # e.sum(axis=1), but faster
+    y = 0.5 * (np.einsum("bk,bk->b", s, s) - np.einsum("bsk,bsk->b", e, e))
+    return y, SecondOrderCache(e, s)
+    # END SOLUTION
+
+
+def second_order_backward(dy: Array, cache: SecondOrderCache) -> Array:
+    """The gradient of e.  (B,) -> (B, S, K)"""
+    e, s = cache
+    # BEGIN SOLUTION
+    others = s[:, None, :] - e  # each slot is pulled along the sum of the others
+    return dy[:, None, None] * others
+    # END SOLUTION
+
+
+def second_order_example(rng: Rng) -> Example:
+    return {"e": rng.normal(size=(5, 3, 4))}
+
+
+class FM(Model):
+    """z = b + Σ w_i x_i + Σ_{i<j} <v_i, v_j> x_i x_j"""
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.003, "l2": 0.01},
+        "rating": {"learning_rate": 0.003, "l2": 0.03},
+        "ranking": {"learning_rate": 0.003, "l2": 0.003},
+    }
+    example_settings: ClassVar = {"embedding_dim": 3}
+
+    def __init__(
+        self, layout: Layout, rng: Rng, embedding_dim: Count = 16, init_std: Positive = 0.01
+    ) -> None:
+        self.linear = LR(layout, rng)
+        self.bias = self.linear.bias
+        self.factors = Embedding(layout, embedding_dim, rng, init_std)
+
+    def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
+        """The logits, and the caches (linear, factors, second_order)."""
+        # BEGIN SOLUTION
+        z_linear, linear_cache = self.linear.forward(batch)  # (B,)
+        e, factors_cache = self.factors.forward(batch)  # (B, S, K), e_i = x_i v_i
+        z_pairs, pairs_cache = second_order(e)  # (B,)
+        return z_linear + z_pairs, (linear_cache, factors_cache, pairs_cache)
+        # END SOLUTION
+
+    def backward(self, dz: Array, cache: Any) -> None:
+        linear_cache, factors_cache, pairs_cache = cache
+        # BEGIN SOLUTION
+        de = second_order_backward(dz, pairs_cache)
+        self.factors.backward(de, factors_cache)
+        self.linear.backward(dz, linear_cache)
+        # END SOLUTION

@@ -1,0 +1,66 @@
+"""Logistic regression: one weight for each feature, and no interactions. Chapter 03."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..nn.batch import Batch, Layout
+from ..nn.embedding import Embedding
+from ..nn.parameter import PREDICT, Mode, Parameter
+from ..nn.types import Array, Example, Rng
+from .base import Model
+
+
+class FirstOrderCache(NamedTuple):
+    n_slots: int
+
+
+def first_order(wx: Array, b: Array) -> tuple[Array, FirstOrderCache]:
+    """Add the bias to each row's terms w_i x_i.  (B, S, 1), (1,) -> (B,)"""
+    # BEGIN SOLUTION
+    z = b + np.einsum("bsk->b", wx)
+    return z, FirstOrderCache(wx.shape[1])
+    # END SOLUTION
+
+
+def first_order_backward(dz: Array, cache: FirstOrderCache) -> tuple[Array, Array]:
+    """Gradients of wx and b.  (B,) -> (B, S, 1), (1,)"""
+    # BEGIN SOLUTION
+    dwx = dz[:, None, None].repeat(cache.n_slots, axis=1)
+    db = dz.sum(keepdims=True)
+    return dwx, db
+    # END SOLUTION
+
+
+def first_order_example(rng: Rng) -> Example:
+    return {"wx": rng.normal(size=(5, 3, 1)), "b": rng.normal(size=1)}
+
+
+class LR(Model):
+    """z = b + Σ w_i x_i. Other models hold an LR as their linear part."""
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.01},
+        "rating": {"learning_rate": 0.01},
+        "ranking": {"learning_rate": 0.01},
+    }
+
+    def __init__(self, layout: Layout, rng: Rng) -> None:
+        self.weights = Embedding(layout, 1, rng, std=0)  # a weight is a vector of length 1
+        self.bias = Parameter([0])
+
+    def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
+        """The logits, and the caches (weights, first_order)."""
+        # BEGIN SOLUTION
+        wx, weights_cache = self.weights.forward(batch)  # (B, S, 1)
+        z, sum_cache = first_order(wx, self.bias.value)  # (B,)
+        return z, (weights_cache, sum_cache)
+        # END SOLUTION
+
+    def backward(self, dz: Array, cache: Any) -> None:
+        weights_cache, sum_cache = cache
+        # BEGIN SOLUTION
+        dwx, db = first_order_backward(dz, sum_cache)
+        self.bias.add_grad(db)
+        self.weights.backward(dwx, weights_cache)
+        # END SOLUTION

@@ -1,0 +1,79 @@
+"""Matrix factorisation with biases (Koren, Bell and Volinsky 2009). Chapter 04.
+
+The task chooses the loss: squared error for ratings, log loss for clicks, and BPR (Rendle et al.
+2009) or log loss for a positive-only log.
+"""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..nn.batch import Batch, Layout
+from ..nn.embedding import Embedding
+from ..nn.parameter import PREDICT, Mode
+from ..nn.types import Array, Count, Example, Positive, Rng
+from .base import Model
+from .lr import LR
+
+
+class DotCache(NamedTuple):
+    p: Array  # (B, K)
+    q: Array  # (B, K)
+
+
+def dot(p: Array, q: Array) -> tuple[Array, DotCache]:
+    """How well each row's user vector p matches its item vector q.  (B, K), (B, K) -> (B,)"""
+    # BEGIN SOLUTION
+    y = np.einsum("bk,bk->b", p, q)
+    return y, DotCache(p, q)
+    # END SOLUTION
+
+
+def dot_backward(dy: Array, cache: DotCache) -> tuple[Array, Array]:
+    """Gradients of p and q.  (B,) -> (B, K), (B, K)"""
+    p, q = cache
+    # BEGIN SOLUTION
+    dp = dy[:, None] * q
+    dq = dy[:, None] * p
+    return dp, dq
+    # END SOLUTION
+
+
+def dot_example(rng: Rng) -> Example:
+    return {"p": rng.normal(size=(5, 3)), "q": rng.normal(size=(5, 3))}
+
+
+class MF(Model):
+    """z = b + b_user + b_item + <p_user, q_item>. Users and items share one table."""
+
+    tasks: ClassVar = {
+        "rating": {"learning_rate": 0.003, "l2": 0.1},
+        "click": {"learning_rate": 0.003, "l2": 0.03},
+        "ranking": {"learning_rate": 0.003, "l2": 0.01, "loss": "bpr"},
+    }
+    ids_only = True
+    example_settings: ClassVar = {"embedding_dim": 3}
+
+    def __init__(
+        self, layout: Layout, rng: Rng, embedding_dim: Count = 64, init_std: Positive = 0.01
+    ) -> None:
+        self.linear = LR(layout, rng)  # b + b_user + b_item
+        self.bias = self.linear.bias
+        self.factors = Embedding(layout, embedding_dim, rng, init_std)
+
+    def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
+        """The scores, and the caches (linear, factors, dot)."""
+        # BEGIN SOLUTION
+        z_biases, linear_cache = self.linear.forward(batch)  # (B,)
+        e, factors_cache = self.factors.forward(batch)  # (B, 2, K): the user, the item
+        z_match, dot_cache = dot(e[:, 0], e[:, 1])  # (B,)
+        return z_biases + z_match, (linear_cache, factors_cache, dot_cache)
+        # END SOLUTION
+
+    def backward(self, dz: Array, cache: Any) -> None:
+        linear_cache, factors_cache, dot_cache = cache
+        # BEGIN SOLUTION
+        dp, dq = dot_backward(dz, dot_cache)
+        self.factors.backward(np.stack([dp, dq], axis=1), factors_cache)
+        self.linear.backward(dz, linear_cache)
+        # END SOLUTION

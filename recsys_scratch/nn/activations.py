@@ -1,0 +1,94 @@
+"""Functions that bend each entry on its own. Any shape goes in, and the same comes out."""
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .parameter import Layer
+from .types import Array, Example, Rng
+
+ActivationName: TypeAlias = Literal["relu", "sigmoid", "tanh"]
+
+
+class ActivationCache(NamedTuple):
+    y: Array  # the output: each slope here can be read from it
+
+
+def relu(x: Array) -> tuple[Array, ActivationCache]:
+    """Keep what is positive and set the rest to zero."""
+    # BEGIN SOLUTION
+    y = x.clip(0, np.inf)  # max(x, 0), in NumPy's fastest spelling
+    return y, ActivationCache(y)
+    # END SOLUTION
+
+
+def relu_backward(dy: Array, cache: ActivationCache) -> Array:
+    """The gradient of x. At the kink, take the slope to be 0."""
+    # BEGIN SOLUTION
+    return dy * (cache.y > 0)
+    # END SOLUTION
+
+
+def relu_example(rng: Rng) -> Example:
+    return {"x": rng.permutation(np.linspace(-2, 2, 20)).reshape(5, 4) * rng.uniform(0.5, 2)}
+
+
+def sigmoid(x: Array) -> tuple[Array, ActivationCache]:
+    """σ(x) = 1 / (1 + exp(-x)), with no overflow however large x is."""
+    # BEGIN SOLUTION
+    small = np.exp(-np.abs(x))
+    y = np.where(x >= 0, 1, small) / (1 + small)
+    return y, ActivationCache(y)
+    # END SOLUTION
+
+
+def sigmoid_backward(dy: Array, cache: ActivationCache) -> Array:
+    """The gradient of x."""
+    # BEGIN SOLUTION
+    return dy * cache.y * (1 - cache.y)
+    # END SOLUTION
+
+
+def sigmoid_example(rng: Rng) -> Example:
+    x = rng.normal(size=(5, 4))
+    x[0, :2] = 1000, -1000
+    return {"x": x}
+
+
+def tanh(x: Array) -> tuple[Array, ActivationCache]:
+    """The hyperbolic tangent."""
+    # BEGIN SOLUTION
+    y = np.tanh(x)
+    return y, ActivationCache(y)
+    # END SOLUTION
+
+
+def tanh_backward(dy: Array, cache: ActivationCache) -> Array:
+    """The gradient of x."""
+    # BEGIN SOLUTION
+    return dy * (1 - cache.y * cache.y)
+    # END SOLUTION
+
+
+def tanh_example(rng: Rng) -> Example:
+    return {"x": rng.normal(size=(5, 4))}
+
+
+class Activation(Layer):
+    """One of the operations above, chosen by name."""
+
+    def __init__(self, name: ActivationName) -> None:
+        self.name = name
+
+    def _pair(self) -> tuple[Any, Any]:
+        return {
+            "relu": (relu, relu_backward),
+            "sigmoid": (sigmoid, sigmoid_backward),
+            "tanh": (tanh, tanh_backward),
+        }[self.name]
+
+    def forward(self, x: Array) -> tuple[Array, ActivationCache]:
+        return self._pair()[0](x)
+
+    def backward(self, dy: Array, cache: ActivationCache) -> Array:
+        return self._pair()[1](dy, cache)

@@ -1,0 +1,54 @@
+"""What a model is given: the table's layout once, and a batch of sparse rows at each step."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .rows import Lookup
+from .types import Array, Ids
+
+PADDING = 0  # the table row that empty slots point to
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the fields share one table: the padding row, then `sizes[f]` rows for each field.
+
+    A field's first row stands for a value that is missing or unknown.
+    """
+
+    sizes: tuple[int, ...]
+
+    @property
+    def n_fields(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def n_rows(self) -> int:
+        return 1 + sum(self.sizes)
+
+    @cached_property
+    def offsets(self) -> Ids:
+        """Each field's first row."""
+        return np.cumsum([1, *self.sizes[:-1]])
+
+
+class Batch:
+    """B sparse feature vectors, each as S slots of (feature id, value x).
+
+    A category has x = 1, a number has its scaled value, each of the n values in a multi-valued
+    cell has x = 1/n, and padding has x = 0.
+    """
+
+    def __init__(self, ids: Ids, x: Array | None = None, field_of_slot: Ids | None = None) -> None:
+        self.lookup = Lookup(ids)  # (B, S)
+        self.x = x  # (B, S); None when every x is 1
+        self.field_of_slot = field_of_slot  # (S,); None when each field has one slot
+
+    @property
+    def ids(self) -> Ids:
+        return self.lookup.ids
+
+    def __len__(self) -> int:
+        return len(self.ids)

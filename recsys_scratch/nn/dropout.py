@@ -1,0 +1,53 @@
+"""Dropout: silence random units while training, so that none can lean on another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .parameter import Layer, Mode
+from .types import Array, Example, Mask, Rng
+
+
+class DropoutCache(NamedTuple):
+    keep: Mask
+    rate: float
+
+
+def dropout(x: Array, *, keep: Mask, rate: float) -> tuple[Array, DropoutCache]:
+    """Zero x outside `keep`, a mask drawn with drop probability `rate`, but preserve its mean."""
+    # BEGIN SOLUTION
+    y = x * keep
+    y *= 1 / (1 - rate)
+    return y, DropoutCache(keep, rate)
+    # END SOLUTION
+
+
+def dropout_backward(dy: Array, cache: DropoutCache) -> Array:
+    """The gradient of x."""
+    keep, rate = cache
+    # BEGIN SOLUTION
+    dx = dy * keep
+    dx *= 1 / (1 - rate)
+    return dx
+    # END SOLUTION
+
+
+def dropout_example(rng: Rng) -> Example:
+    keep = rng.permutation(20).reshape(5, 4) >= 6
+    return {"x": rng.normal(size=(5, 4)), "keep": keep, "rate": 0.3}
+
+
+class Dropout(Layer):
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+
+    def forward(self, x: Array, mode: Mode) -> tuple[Array, DropoutCache | None]:
+        if mode.rng is None or self.rate == 0:
+            return x, None
+        # Sixteen random bits for each unit: a third of the cost of a random float.
+        bits = mode.rng.bit_generator.random_raw(x.size // 4 + 1).view(np.uint16)
+        keep = bits[: x.size].reshape(x.shape) >= int(self.rate * 2**16)
+        return dropout(x, keep=keep, rate=self.rate)
+
+    def backward(self, dy: Array, cache: DropoutCache | None) -> Array:
+        return dy if cache is None else dropout_backward(dy, cache)

@@ -1,0 +1,56 @@
+"""The dense layer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .parameter import Layer, Parameter
+from .types import Array, Example, Rng
+
+
+class LinearCache(NamedTuple):
+    x: Array  # (B, D)
+    W: Array  # (D, H)
+
+
+def linear(x: Array, W: Array, b: Array) -> tuple[Array, LinearCache]:
+    """Multiply each row by W and add b.  (B, D), (D, H), (H,) -> (B, H)"""
+    # BEGIN SOLUTION
+    y = x @ W
+    y += b
+    return y, LinearCache(x, W)
+    # END SOLUTION
+
+
+def linear_backward(dy: Array, cache: LinearCache) -> tuple[Array, Array, Array]:
+    """Gradients of x, W and b.  (B, H) -> (B, D), (D, H), (H,)"""
+    x, W = cache
+    # BEGIN SOLUTION
+    dx = np.dot(dy, W.T)  # same as dy @ W.T, which is slow when H = 1
+    dW = x.T @ dy
+    db = dy.sum(axis=0)
+    return dx, dW, db
+    # END SOLUTION
+
+
+def linear_example(rng: Rng) -> Example:
+    return {"x": rng.normal(size=(5, 4)), "W": rng.normal(size=(4, 3)), "b": rng.normal(size=3)}
+
+
+class Linear(Layer):
+    """Starts with Glorot's variance, 2 / (n_in + n_out), and a zero bias."""
+
+    def __init__(self, n_in: int, n_out: int, rng: Rng, bias: bool = True) -> None:
+        self.W = Parameter(rng.normal(0, np.sqrt(2 / (n_in + n_out)), (n_in, n_out)))
+        self.b = Parameter(np.zeros(n_out)) if bias else None
+
+    def forward(self, x: Array) -> tuple[Array, LinearCache]:
+        W = self.W.value
+        return linear(x, W, self.b.value if self.b else np.zeros_like(W[0]))
+
+    def backward(self, dy: Array, cache: LinearCache) -> Array:
+        dx, dW, db = linear_backward(dy, cache)
+        self.W.add_grad(dW)
+        if self.b:
+            self.b.add_grad(db)
+        return dx

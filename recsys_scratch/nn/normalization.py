@@ -1,0 +1,82 @@
+"""Batch normalisation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from .parameter import Layer, Mode, Parameter, State
+from .types import Array, Example, Rng
+
+EPSILON = 1e-5
+MOMENTUM = 0.1  # the weight of each new batch in the running statistics
+
+
+class BatchNormCache(NamedTuple):
+    x_hat: Array  # (B, H), x standardised
+    gamma: Array  # (H,)
+    mean: Array  # (H,)
+    variance: Array  # (H,), without EPSILON
+
+
+def batch_norm(x: Array, gamma: Array, beta: Array) -> tuple[Array, BatchNormCache]:
+    """Standardise each column over the batch, then scale and shift it.  (B, H) -> (B, H)"""
+    # BEGIN SOLUTION
+    mean = x.mean(axis=0)
+    x_hat = x - mean
+    variance = np.einsum("bh,bh->h", x_hat, x_hat) / len(x)
+    x_hat *= 1 / np.sqrt(variance + EPSILON)
+    return gamma * x_hat + beta, BatchNormCache(x_hat, gamma, mean, variance)
+    # END SOLUTION
+
+
+def batch_norm_backward(dy: Array, cache: BatchNormCache) -> tuple[Array, Array, Array]:
+    """Gradients of x, gamma and beta.  (B, H) -> (B, H), (H,), (H,)"""
+    x_hat, gamma, _, variance = cache
+    # BEGIN SOLUTION
+    dbeta = dy.sum(axis=0)
+    dgamma = np.einsum("bh,bh->h", dy, x_hat)
+    dx = dy - dbeta / len(dy)  # each row moves the mean ...
+    dx -= x_hat * (dgamma / len(dy))  # ... and the variance
+    dx *= gamma / np.sqrt(variance + EPSILON)
+    return dx, dgamma, dbeta
+    # END SOLUTION
+
+
+def batch_norm_example(rng: Rng) -> Example:
+    x = rng.normal(1, 2, size=(5, 4))
+    return {"x": x, "gamma": rng.normal(size=4), "beta": rng.normal(size=4)}
+
+
+class BatchNorm(Layer):
+    """Trains on the batch's statistics, and predicts with their running averages."""
+
+    def __init__(self, width: int) -> None:
+        self.gamma = Parameter(np.ones(width))
+        self.beta = Parameter(np.zeros(width))
+        self.mean = State(np.zeros(width))
+        self.variance = State(np.ones(width))
+        self.batches_seen = State([0])
+
+    def forward(self, x: Array, mode: Mode) -> tuple[Array, BatchNormCache | None]:
+        gamma, beta = self.gamma.value, self.beta.value
+        if not mode.training:
+            scale = gamma / np.sqrt(self.variance.value + EPSILON)
+            return (x - self.mean.value) * scale + beta, None
+        if len(x) < 2:
+            raise InputError("Batch norm needs two rows or more in a batch: raise batch_size.")
+        y, cache = batch_norm(x, gamma, beta)
+        # The first batches are averaged evenly, so the arbitrary start leaves no trace.
+        self.batches_seen.value += 1
+        weight = np.maximum(MOMENTUM, 1 / self.batches_seen.value)
+        unbiased = cache.variance * (len(x) / (len(x) - 1))
+        self.mean.value += weight * (cache.mean - self.mean.value)
+        self.variance.value += weight * (unbiased - self.variance.value)
+        return y, cache
+
+    def backward(self, dy: Array, cache: BatchNormCache | None) -> Array:
+        assert cache is not None, "backward needs a forward pass in training mode"
+        dx, dgamma, dbeta = batch_norm_backward(dy, cache)
+        self.gamma.add_grad(dgamma)
+        self.beta.add_grad(dbeta)
+        return dx

@@ -1,0 +1,145 @@
+"""Rules that turn gradients into steps. Each is written once, for dense and row-sparse alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+import numpy as np
+
+from .parameter import Parameter
+from .rows import RowGrad, put_rows
+from .types import Array, Count, NonNegative, Positive
+
+
+class Optimizer(ABC):
+    """Applies `update` to the rows that have a gradient. Other rows, and their state, wait."""
+
+    n_states: ClassVar[int] = 0  # arrays kept beside each parameter
+
+    def __init__(self, parameters: Iterable[Parameter], learning_rate: float) -> None:
+        self.learning_rate = learning_rate
+        self.steps = 0
+        self.states = {parameter: self.start(parameter.value) for parameter in parameters}
+
+    def start(self, w: Array) -> list[Array]:
+        return [np.zeros(w.shape, w.dtype) for _ in range(self.n_states)]
+
+    @abstractmethod
+    def update(self, w: Array, g: Array, *state: Array) -> None:
+        """Change the weights w and their state in place, given their gradient g."""
+
+    def step(self) -> None:
+        """Update every parameter from its gradient, then clear the gradient."""
+        self.steps += 1
+        for parameter, state in self.states.items():
+            grad, parameter.grad = parameter.grad, None
+            if isinstance(grad, RowGrad):
+                tables = [parameter.value, *state]
+                parts = [table.take(grad.rows, axis=0) for table in tables]
+                self.update(parts[0], grad.values, *parts[1:])
+                for table, part in zip(tables, parts, strict=True):
+                    put_rows(table, grad.rows, part)
+            elif grad is not None:
+                self.update(parameter.value, grad, *state)
+                if self.steps % 100 == 0:
+                    _flush_tiny([parameter.value, *state])
+
+
+def _flush_tiny(arrays: list[Array]) -> None:
+    """What decays for ever (a dead unit's momentum) turns subnormal, which CPUs handle slowly."""
+    for array in arrays:
+        array[np.abs(array) < 1e-30] = 0
+
+
+class SGD(Optimizer):
+    """Step against the gradient."""
+
+    def __init__(self, parameters: Iterable[Parameter], learning_rate: Positive = 1.0) -> None:
+        super().__init__(parameters, learning_rate)
+
+    def update(self, w: Array, g: Array, *state: Array) -> None:
+        w -= self.learning_rate * g
+
+
+class AdaGrad(Optimizer):
+    """Each weight's rate falls with the squared gradients it has met, so rare ones stay quick."""
+
+    n_states = 1
+    epsilon = 1e-8
+
+    def __init__(self, parameters: Iterable[Parameter], learning_rate: Positive = 0.05) -> None:
+        super().__init__(parameters, learning_rate)
+
+    def update(self, w: Array, g: Array, *state: Array) -> None:
+        (n,) = state
+        n += g * g
+        w -= self.learning_rate * g / (np.sqrt(n) + self.epsilon)
+
+
+class Adam(Optimizer):
+    """Step along the recent mean of the gradient, divided by its recent root mean square."""
+
+    n_states = 2
+    beta1, beta2, epsilon = 0.9, 0.999, 1e-8
+
+    def __init__(self, parameters: Iterable[Parameter], learning_rate: Positive = 0.001) -> None:
+        super().__init__(parameters, learning_rate)
+
+    def update(self, w: Array, g: Array, *state: Array) -> None:
+        # m and v are decayed sums. Divided by the sum of their weights, they are Adam's averages.
+        m, v = state
+        m_weight = (1 - self.beta1**self.steps) / (1 - self.beta1)
+        v_weight = (1 - self.beta2**self.steps) / (1 - self.beta2)
+        m *= self.beta1
+        m += g
+        v *= self.beta2
+        step = g * g
+        v += step
+        # w -= rate * (m / m_weight) / (sqrt(v / v_weight) + epsilon), in one scratch array
+        np.sqrt(v, out=step)
+        step += self.epsilon * v_weight**0.5
+        np.divide(m, step, out=step)
+        step *= self.learning_rate * v_weight**0.5 / m_weight
+        w -= step
+
+
+class FTRL(Optimizer):
+    """FTRL-Proximal (McMahan et al. 2013): AdaGrad's rates, and an L1 term that gives true zeros.
+
+    The paper sums losses where we average them, so gradients are multiplied by `batch_size`.
+    """
+
+    def __init__(
+        self,
+        parameters: Iterable[Parameter],
+        learning_rate: Positive = 0.1,
+        ftrl_l1: NonNegative = 0.0,
+        ftrl_l2: NonNegative = 0.0,
+        ftrl_beta: Positive = 1.0,
+        batch_size: Count = 1,
+    ) -> None:
+        self.l1, self.l2, self.beta, self.batch_size = ftrl_l1, ftrl_l2, ftrl_beta, batch_size
+        super().__init__(parameters, learning_rate)
+
+    def start(self, w: Array) -> list[Array]:
+        """A weight is a function of (z, n): start z where it gives the weight as it stands."""
+        z = -w * (self.beta / self.learning_rate + self.l2) - np.sign(w) * self.l1
+        return [z, np.zeros_like(w)]
+
+    def update(self, w: Array, g: Array, *state: Array) -> None:
+        z, n = state
+        g = g * self.batch_size
+        old_root = np.sqrt(n)
+        n += g * g
+        root = np.sqrt(n)
+        z += g - (root - old_root) / self.learning_rate * w
+        beyond_l1 = z - z.clip(-self.l1, self.l1)  # zero where |z| <= l1
+        w[...] = -beyond_l1 / ((self.beta + root) / self.learning_rate + self.l2)
+
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {
+    "sgd": SGD,
+    "adagrad": AdaGrad,
+    "adam": Adam,
+    "ftrl": FTRL,
+}

@@ -1,0 +1,92 @@
+"""Ranking held-out items against the items that their users haven't met."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from . import metrics
+from .data.catalogue import Catalogue
+from .data.examples import Examples
+from .data.interactions import NO_ITEM, Interactions
+from .nn.types import Array, Ids
+
+# Scores candidate items for each row: (R rows, (R, C) items) -> (R, C)
+ItemScorer: TypeAlias = Callable[[Examples, Ids], Array]
+
+K = 10
+SCORES_AT_ONCE = 2**17
+CANDIDATE_SEED = 0  # fixed, so that every model faces the same sampled rivals
+
+
+class RankingTest:
+    """One protocol on one set of held-out rows.
+
+    A row's rivals are the items outside `seen` and outside its user's held-out rows: all of them,
+    or `sampled` of them. An item with no training rows can't be recommended, and counts as a miss.
+    A row that repeats a training pair is left out, because seen items are never recommended.
+    """
+
+    def __init__(
+        self, rows: Examples, catalogue: Catalogue, seen: Interactions, sampled: int | None
+    ) -> None:
+        repeats = catalogue.trained.contains(rows.users, rows.items)
+        new_items = rows.items == NO_ITEM
+        self.rows = rows.take(np.flatnonzero(~repeats & ~new_items))
+        self.n_new_items, self.n_repeats = int(new_items.sum()), int(repeats.sum())
+        self.seen = seen.plus(rows.users, rows.items)
+        self.catalogue, self.sampled, self.rivals = catalogue, sampled, None
+        if sampled:
+            rng = np.random.default_rng(CANDIDATE_SEED)
+            n = min(sampled, catalogue.n_items)
+            self.rivals = self.seen.sample_distinct_unseen(self.rows.users, n, rng)
+
+    @property
+    def protocol(self) -> str:
+        full = f"full catalogue of {self.catalogue.n_items:,} items"
+        notes = [f"{self.sampled} sampled rivals" if self.sampled else full]
+        if self.n_new_items:
+            notes.append(f"{self.n_new_items:,} rows with a new item count as misses")
+        if self.n_repeats:
+            notes.append(f"{self.n_repeats:,} repeats of training pairs are left out")
+        return "; ".join(notes)
+
+    def measure(self, score: ItemScorer) -> dict[str, float | None]:
+        found = self._full(score) if self.rivals is None else self._sampled(score, self.rivals)
+        ranks = np.concatenate([*found, np.full(self.n_new_items, np.inf)])
+        return {
+            f"hr@{K}": metrics.hit_rate(ranks, K) if len(ranks) else None,
+            f"ndcg@{K}": metrics.ndcg(ranks, K) if len(ranks) else None,
+        }
+
+    def _sampled(self, score: ItemScorer, rivals: Ids) -> Iterator[Ids]:
+        for block in _blocks(len(self.rows), rivals.shape[1]):
+            rows = self.rows.take(block)
+            scores = score(rows, np.column_stack([rows.items, rivals[block].clip(0)]))
+            rival_scores = np.where(rivals[block] == NO_ITEM, -np.inf, scores[:, 1:])
+            yield metrics.rank_among(scores[:, 0], rival_scores)
+
+    def _full(self, score: ItemScorer) -> Iterator[Ids]:
+        """Rows that differ only in their item share one pass over the catalogue."""
+        n_items, groups = self.catalogue.n_items, self._groups()
+        for block in _blocks(len(groups), n_items):
+            leaders = self.rows.take(np.array([groups[g][0] for g in block]))
+            all_scores = score(leaders, np.broadcast_to(np.arange(n_items), (len(block), n_items)))
+            for g, user, scores in zip(block, leaders.users, all_scores, strict=True):
+                rivals = np.delete(scores, self.seen.items_of(user))
+                yield metrics.rank_among(scores[self.rows.items[groups[g]]], rivals[None])
+
+    def _groups(self) -> list[Ids]:
+        if not len(self.rows):
+            return []
+        same_item = self.catalogue.with_items(self.rows.features, np.zeros_like(self.rows.items))
+        x = [] if same_item.x is None else [same_item.x]
+        cells = [part for bag in same_item.bags for part in (bag.starts, bag.lengths)]
+        signature = np.column_stack([self.rows.users, same_item.ids, *x, *cells])
+        _, group, sizes = np.unique(signature, axis=0, return_inverse=True, return_counts=True)
+        return np.split(np.argsort(group.ravel()), sizes.cumsum()[:-1])
+
+
+def _blocks(n_rows: int, n_candidates: int) -> Iterator[Ids]:
+    size = max(1, SCORES_AT_ONCE // n_candidates)
+    return (np.arange(start, min(start + size, n_rows)) for start in range(0, n_rows, size))

@@ -1,0 +1,89 @@
+"""Settings: gathered from the signatures of the parts that take them, then checked and parsed."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import numpy as np
+from annotated_types import Ge
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from .data.encoder import Encoder
+from .data.splits import SplitName
+from .errors import InputError, unknown
+from .models import Model
+from .nn.optimizers import OPTIMIZERS
+from .nn.penalty import Penalty
+from .tasks import TASKS
+from .training import Schedule
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class Run:
+    """The settings that no other part owns."""
+
+    optimizer: Literal["sgd", "adagrad", "adam", "ftrl"] = "adam"
+    seed: Annotated[int, Ge(0)] = 0  # of the starting weights, the batches and dropout
+    split: SplitName | None = None  # None leaves it to the data
+    split_seed: Annotated[int, Ge(0)] = 0
+
+
+@cache
+def accepted_by(part: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """A part's settings: the parameters that have a default."""
+    parameters = inspect.signature(part, eval_str=True).parameters
+    return {name: p for name, p in parameters.items() if p.default is not p.empty}
+
+
+def build(part: Callable[..., Part], chosen: Mapping[str, Any], *arguments: Any) -> Part:
+    """Call a part with its leading arguments and its share of the chosen settings."""
+    return part(*arguments, **{name: chosen[name] for name in accepted_by(part)})
+
+
+def _accepted(model: type[Model], *others: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    parts: Iterable[Callable[..., Any]] = (model, *others, Schedule, Penalty, Run, Encoder.fit)
+    return {name: p for part in parts for name, p in accepted_by(part).items()}
+
+
+def parse(model: type[Model], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check each name and value. Text such as "256,128", "true" or "none" is converted."""
+    accepted = _accepted(model, *OPTIMIZERS.values(), *TASKS.values())
+    for name in given:
+        if name not in accepted:
+            raise unknown(f"{model.__name__} setting", name, accepted)
+    return {name: _parse_value(accepted[name], value) for name, value in given.items()}
+
+
+def _parse_value(setting: inspect.Parameter, given: Any) -> Any:
+    value = given.tolist() if isinstance(given, np.generic | np.ndarray) else given
+    if isinstance(value, str):
+        value = value.strip().lower()
+        value = None if value == "none" else value
+    is_tuple = tuple in map(get_origin, (setting.annotation, *get_args(setting.annotation)))
+    if is_tuple and isinstance(value, str | int):
+        value = str(value).split(",")
+    try:
+        adapter = TypeAdapter(setting.annotation, config=ConfigDict(allow_inf_nan=False))
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        raise InputError(f"{setting.name}={given} won't do. {error.errors()[0]['msg']}.") from None
+
+
+def resolve(model: type[Model], task: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting's value: as given, else as suits this model and task, else the part's own."""
+    if task not in model.tasks:
+        raise InputError(f"{model.__name__} serves {' and '.join(model.tasks)}, not {task}.")
+    suited = dict(model.tasks[task])
+    usual = suited.get("optimizer", Run.optimizer)
+    optimizer = given.get("optimizer", usual)
+    if optimizer != usual:
+        suited.pop("learning_rate", None)  # it was tuned for another optimizer
+    accepted = _accepted(model, OPTIMIZERS[optimizer], TASKS[task])
+    for name in given:
+        if name not in accepted:
+            raise InputError(f"{name} has no effect on the {task} task with optimizer={optimizer}.")
+    return {name: given.get(name, suited.get(name, p.default)) for name, p in accepted.items()}

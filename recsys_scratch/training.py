@@ -1,0 +1,100 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Le
+from tqdm import tqdm
+
+from .data.examples import Examples
+from .errors import InputError, warn
+from .history import History
+from .models import Model
+from .nn.optimizers import Optimizer
+from .nn.parameter import Mode
+from .nn.penalty import Penalty
+from .nn.types import Count, Rng
+from .tasks import Metrics, Task
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: Count = 100  # at most
+    batch_size: Count = 256
+    patience: Count | None = 3  # epochs without a new best; None runs them all and keeps the last
+    rate_decay: Annotated[float, Gt(0), Le(1)] = 1.0  # applied after each such epoch
+
+
+@dataclass(frozen=True)
+class Trainer:
+    model: Model
+    task: Task
+    optimizer: Optimizer
+    penalty: Penalty
+    schedule: Schedule
+    rng: Rng
+    progress: bool = False
+
+    def run_epoch(self, rows: Examples, title: str = "") -> float:
+        """Forward, backward and a step for each batch. Returns the mean loss."""
+        batches = self.task.epoch(rows, self.schedule.batch_size, self.rng)
+        mode, total = Mode(self.rng), 0.0
+        with np.errstate(over="ignore", invalid="ignore"):  # a broken loss is reported below
+            for batch, y in tqdm(batches, title, leave=False, disable=not self.progress):
+                loss, cache = self.model.loss(batch, y, mode, self.task.criterion, self.penalty)
+                if not math.isfinite(loss):
+                    raise diverged(loss, self.optimizer)
+                self.model.loss_backward(cache)
+                self.optimizer.step()
+                total += loss
+        return total / len(batches)
+
+    def fit(self, rows: Examples, validate: Callable[[], Metrics]) -> History:
+        """Run epochs until validation stops improving, then go back to the best one."""
+        history, patience, best = History(self.task.monitor), self.schedule.patience, None
+        keep_freed_memory()
+        try:
+            for epoch in range(1, self.schedule.epochs + 1):
+                start = time.perf_counter()
+                loss = self.run_epoch(rows, next_title(history))
+                history.epochs.append(
+                    {"loss": loss, "seconds": time.perf_counter() - start, **validate()}
+                )
+                stale = epoch - history.best_epoch
+                if stale == 0 or patience is None:
+                    best, history.kept_epoch = self.model.snapshot(), epoch
+                if stale == patience:
+                    break
+                if stale:
+                    self.optimizer.learning_rate *= self.schedule.rate_decay
+        except KeyboardInterrupt:
+            if best is None:
+                raise
+            history.interrupted = True
+            warn(f"Training was interrupted. The model keeps epoch {history.kept_epoch}.")
+        assert best is not None
+        self.model.restore(best)
+        self.model.clear_grads()
+        return history
+
+
+def next_title(history: History) -> str:
+    value = history.epochs[-1][history.monitor] if history.epochs else None
+    last = "" if value is None else f" (validation {history.monitor} {value:.4f})"
+    return f"epoch {len(history) + 1}{last}"
+
+
+def diverged(loss: float, optimizer: Optimizer) -> InputError:
+    return InputError(
+        f"The loss became {loss} at step {optimizer.steps + 1}. Try a learning_rate well below "
+        f"{optimizer.learning_rate:g}."
+    )
+
+
+def keep_freed_memory() -> None:
+    """Once it has freed one big block, glibc recycles smaller ones without new page faults."""
+    np.empty(31 * 2**20, np.uint8)
