@@ -81,7 +81,9 @@ class ItemKNN:
         n_items, k = neighbours.shape
         self.met = _matrix(pairs)
         targets = np.arange(n_items).repeat(k)
-        self.weights = csr_array((similarity.ravel(), (neighbours.ravel(), targets)), (n_items,) * 2)
+        self.weights = csr_array(
+            (similarity.ravel(), (neighbours.ravel(), targets)), (n_items,) * 2
+        )
 
     def __call__(self, rows: Examples, items: Ids) -> Array:
         users = rows.users.clip(max=self.met.shape[0] - 1)  # the last row is empty, for new users

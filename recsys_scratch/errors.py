@@ -1,8 +1,11 @@
 """What the package raises and warns about when the cause is in the user's hands."""
 
 import difflib
+import inspect
+import traceback
 import warnings
 from collections.abc import Iterable
+from itertools import takewhile
 
 
 class InputError(ValueError):
@@ -14,7 +17,11 @@ class DataWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, DataWarning, stacklevel=3)
+    """Warn at the line of the user's own code that led here."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
+    inside = takewhile(lambda module: module.startswith(__package__), modules)
+    warnings.warn(message, DataWarning, stacklevel=1 + len(list(inside)))
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

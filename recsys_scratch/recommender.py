@@ -30,7 +30,7 @@ from .training import Schedule, Trainer
 class Recommender:
     """A model by name, with its settings: `Recommender("deepfm", embedding_dim=8).fit(data)`."""
 
-    def __init__(self, model: str, **given: Any) -> None:
+    def __init__(self, model: str, /, **given: Any) -> None:
         self._model_type = model_class(model)
         self._given = settings.parse(self._model_type, given)
         self.name = model.lower()

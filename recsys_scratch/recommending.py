@@ -17,7 +17,7 @@ def recommend(fitted: Fitted, user: Any, k: int) -> pd.DataFrame:
     """The user's k best unseen items, scored in the context of their last training row."""
     catalogue = _catalogue_of(fitted, k)
     (number,) = cells.positions_in(catalogue.names.user_index, [cells.as_text(user)])
-    seen = catalogue.seen.items_of(number) if number >= 0 else []
+    seen = catalogue.seen.items_of(number)  # none for a stranger, numbered -1
     items = np.delete(np.arange(catalogue.n_items), seen)
     if not 0 <= number < len(catalogue.user_rows):
         warn(f"User {user!r} has no training rows, so these are the most popular items.")

@@ -63,7 +63,9 @@ def _parse_value(setting: inspect.Parameter, given: Any) -> Any:
     if isinstance(value, str):
         value = value.strip().lower()
         value = None if value == "none" else value
-    is_tuple = tuple in map(get_origin, (setting.annotation, *get_args(setting.annotation)))
+    is_tuple = any(
+        get_origin(t) is tuple for t in (setting.annotation, *get_args(setting.annotation))
+    )
     if is_tuple and isinstance(value, str | int):
         value = str(value).split(",")
     try:

@@ -115,7 +115,9 @@ def _rebuild(header: Header, arrays: Mapping[str, Array]) -> Fitted:
     task_name = encoder.schema.task
     chosen = settings.resolve(model_type, task_name, settings.parse(model_type, header.settings))
     model = settings.build(model_type, chosen, encoder.layout, np.random.default_rng(0))
-    model.restore({name.removeprefix("model/"): arrays[name] for name in arrays if "model/" in name})
+    model.restore(
+        {name.removeprefix("model/"): arrays[name] for name in arrays if "model/" in name}
+    )
     catalogue = _catalogue(header.names, arrays) if header.names else None
     task = settings.build(TASKS[task_name], chosen, header.targets, catalogue)
     return Fitted(header.model, chosen, encoder, catalogue, task, model, header.history)

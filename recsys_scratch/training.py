@@ -45,10 +45,10 @@ class Trainer:
         mode, total = Mode(self.rng), 0.0
         with np.errstate(over="ignore", invalid="ignore"):  # a broken loss is reported below
             for batch, y in tqdm(batches, title, leave=False, disable=not self.progress):
-                loss, cache = self.model.loss(batch, y, mode, self.task.criterion, self.penalty)
+                loss, cache = self.model.loss(batch, mode, self.task.criterion, self.penalty, y=y)
                 if not math.isfinite(loss):
                     raise diverged(loss, self.optimizer)
-                self.model.loss_backward(cache)
+                self.model.loss_backward(1.0, cache)
                 self.optimizer.step()
                 total += loss
         return total / len(batches)

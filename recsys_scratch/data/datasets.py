@@ -43,7 +43,9 @@ def adult(task: str) -> Dataset:
         "hours_per_week", "native_country", "income",
     ]  # fmt: skip
     parts = [
-        pd.read_csv(BUNDLED / name, names=columns, skipinitialspace=True, na_values="?", comment="|")
+        pd.read_csv(
+            BUNDLED / name, names=columns, skipinitialspace=True, na_values="?", comment="|"
+        )
         for name in ("adult.data.gz", "adult.test.gz")
     ]
     frame = pd.concat(parts, ignore_index=True)

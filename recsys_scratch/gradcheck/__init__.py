@@ -1,0 +1,14 @@
+"""Finite differences, and the diagnosis of a wrong gradient. All of it runs in float64."""
+
+from .checks import check_operation
+from .results import GradientError, Report
+from .wiring import check_everything, check_layer, check_model
+
+__all__ = [
+    "GradientError",
+    "Report",
+    "check_everything",
+    "check_layer",
+    "check_model",
+    "check_operation",
+]

@@ -7,6 +7,8 @@ from .fm import FM
 from .lr import LR
 from .mf import MF
 
+__all__ = ["MODELS", "Model", "model_class"]
+
 MODELS: dict[str, type[Model]] = {
     "lr": LR,
     "mf": MF,

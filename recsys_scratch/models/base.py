@@ -37,16 +37,16 @@ class Model(Layer, ABC):
         return tuple(p for p in self.parameters().values() if isinstance(p, Table))
 
     def loss(
-        self, batch: Batch, y: Array, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY
+        self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
     ) -> tuple[float, Any]:
         """The number that training lowers, and a cache for `loss_backward`."""
         z, model_cache = self.forward(batch, mode)
-        data_loss, loss_cache = criterion.forward(z, y)
+        data_loss, loss_cache = criterion.forward(z, y=y)
         size_loss, penalty_cache = penalty.forward(self.tables, batch)
         cache = (model_cache, criterion, loss_cache, penalty, penalty_cache)
         return float(data_loss) + size_loss, cache
 
-    def loss_backward(self, cache: Any) -> None:
+    def loss_backward(self, dloss: float, cache: Any) -> None:
         model_cache, criterion, loss_cache, penalty, penalty_cache = cache
-        self.backward(criterion.backward(loss_cache), model_cache)
-        penalty.backward(penalty_cache)
+        self.backward(criterion.backward(dloss, loss_cache), model_cache)
+        penalty.backward(dloss, penalty_cache)

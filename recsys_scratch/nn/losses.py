@@ -25,7 +25,7 @@ def log_loss(z: Array, *, y: Array) -> tuple[Array, LossCache]:
     # END SOLUTION
 
 
-def log_loss_backward(dloss: Array | float, cache: LossCache) -> Array:
+def log_loss_backward(dloss: float, cache: LossCache) -> Array:
     """The gradient of z.  () -> (B,)"""
     z, y = cache
     # BEGIN SOLUTION
@@ -46,7 +46,7 @@ def squared_error(z: Array, *, y: Array) -> tuple[Array, LossCache]:
     # END SOLUTION
 
 
-def squared_error_backward(dloss: Array | float, cache: LossCache) -> Array:
+def squared_error_backward(dloss: float, cache: LossCache) -> Array:
     """The gradient of z.  () -> (B,)"""
     z, y = cache
     # BEGIN SOLUTION
@@ -70,7 +70,7 @@ def bpr_loss(z_pos: Array, z_neg: Array) -> tuple[Array, BprCache]:
     # END SOLUTION
 
 
-def bpr_loss_backward(dloss: Array | float, cache: BprCache) -> tuple[Array, Array]:
+def bpr_loss_backward(dloss: float, cache: BprCache) -> tuple[Array, Array]:
     """Gradients of z_pos and z_neg.  () -> (B,), (B,)"""
     # BEGIN SOLUTION
     doubt, _ = sigmoid(-cache.margin)
@@ -86,31 +86,31 @@ def bpr_loss_example(rng: Rng) -> Example:
 class Loss(Protocol):
     """The last layer of training: scores and targets in, one number out."""
 
-    def forward(self, z: Array, y: Array) -> tuple[Array, Any]: ...
-    def backward(self, cache: Any) -> Array: ...
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, Any]: ...
+    def backward(self, dloss: float, cache: Any) -> Array: ...
 
 
 class LogLoss:
-    def forward(self, z: Array, y: Array) -> tuple[Array, LossCache]:
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, LossCache]:
         return log_loss(z, y=y)
 
-    def backward(self, cache: LossCache) -> Array:
-        return log_loss_backward(1.0, cache)
+    def backward(self, dloss: float, cache: LossCache) -> Array:
+        return log_loss_backward(dloss, cache)
 
 
 class SquaredError:
-    def forward(self, z: Array, y: Array) -> tuple[Array, LossCache]:
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, LossCache]:
         return squared_error(z, y=y)
 
-    def backward(self, cache: LossCache) -> Array:
-        return squared_error_backward(1.0, cache)
+    def backward(self, dloss: float, cache: LossCache) -> Array:
+        return squared_error_backward(dloss, cache)
 
 
 class BprLoss:
     """For a batch whose rows alternate: a positive, its negative, a positive, its negative."""
 
-    def forward(self, z: Array, y: Array) -> tuple[Array, BprCache]:
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, BprCache]:
         return bpr_loss(z[0::2], z[1::2])
 
-    def backward(self, cache: BprCache) -> Array:
-        return np.column_stack(bpr_loss_backward(1.0, cache)).ravel()
+    def backward(self, dloss: float, cache: BprCache) -> Array:
+        return np.column_stack(bpr_loss_backward(dloss, cache)).ravel()

@@ -44,7 +44,7 @@ def batch_norm_backward(dy: Array, cache: BatchNormCache) -> tuple[Array, Array,
 
 
 def batch_norm_example(rng: Rng) -> Example:
-    x = rng.normal(1, 2, size=(5, 4))
+    x = rng.normal(1, [2, 1, 0.5, 0.01], size=(5, 4))  # in the last column EPSILON matters
     return {"x": x, "gamma": rng.normal(size=4), "beta": rng.normal(size=4)}
 
 

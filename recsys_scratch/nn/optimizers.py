@@ -58,7 +58,10 @@ class SGD(Optimizer):
         super().__init__(parameters, learning_rate)
 
     def update(self, w: Array, g: Array, *state: Array) -> None:
+        """Move w, in place."""
+        # BEGIN SOLUTION
         w -= self.learning_rate * g
+        # END SOLUTION
 
 
 class AdaGrad(Optimizer):
@@ -71,9 +74,12 @@ class AdaGrad(Optimizer):
         super().__init__(parameters, learning_rate)
 
     def update(self, w: Array, g: Array, *state: Array) -> None:
+        """Change n, the sum of squared gradients, and then w, in place."""
         (n,) = state
+        # BEGIN SOLUTION
         n += g * g
         w -= self.learning_rate * g / (np.sqrt(n) + self.epsilon)
+        # END SOLUTION
 
 
 class Adam(Optimizer):
@@ -86,10 +92,14 @@ class Adam(Optimizer):
         super().__init__(parameters, learning_rate)
 
     def update(self, w: Array, g: Array, *state: Array) -> None:
-        # m and v are decayed sums. Divided by the sum of their weights, they are Adam's averages.
+        """Change m and v, the decayed sums of g and g², and then w, in place.
+
+        Divided by the sum of its terms' weights, each is one of Adam's corrected averages.
+        """
         m, v = state
         m_weight = (1 - self.beta1**self.steps) / (1 - self.beta1)
         v_weight = (1 - self.beta2**self.steps) / (1 - self.beta2)
+        # BEGIN SOLUTION
         m *= self.beta1
         m += g
         v *= self.beta2
@@ -101,6 +111,7 @@ class Adam(Optimizer):
         np.divide(m, step, out=step)
         step *= self.learning_rate * v_weight**0.5 / m_weight
         w -= step
+        # END SOLUTION
 
 
 class FTRL(Optimizer):
@@ -127,14 +138,17 @@ class FTRL(Optimizer):
         return [z, np.zeros_like(w)]
 
     def update(self, w: Array, g: Array, *state: Array) -> None:
+        """Change z and n, then set w from them, all in place."""
         z, n = state
         g = g * self.batch_size
+        # BEGIN SOLUTION
         old_root = np.sqrt(n)
         n += g * g
         root = np.sqrt(n)
         z += g - (root - old_root) / self.learning_rate * w
         beyond_l1 = z - z.clip(-self.l1, self.l1)  # zero where |z| <= l1
         w[...] = -beyond_l1 / ((self.beta + root) / self.learning_rate + self.l2)
+        # END SOLUTION
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {

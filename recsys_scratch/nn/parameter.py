@@ -59,19 +59,20 @@ class Table(Parameter):
 class Layer:
     """Owns the State and the layers among its attributes, also those in a list."""
 
-    def _paths(self) -> Iterator[tuple[str, State]]:
+    def parts(self) -> Iterator[tuple[str, "State | Layer"]]:
+        """All the State and layers inside this one, at any depth, with their dotted paths."""
         for name, attribute in vars(self).items():
             is_list = isinstance(attribute, list)
             for index, part in enumerate(attribute if is_list else [attribute]):
                 path = f"{name}.{index}" if is_list else name
-                if isinstance(part, State):
+                if isinstance(part, Layer):
+                    yield from ((f"{path}.{name}", inner) for name, inner in part.parts())
+                if isinstance(part, State | Layer):
                     yield path, part
-                elif isinstance(part, Layer):
-                    yield from ((f"{path}.{inner}", state) for inner, state in part._paths())
 
     def _walk(self) -> Iterator[tuple[str, State]]:
         """Each State once, under its last path if it has several."""
-        names = {state: name for name, state in self._paths()}
+        names = {part: name for name, part in self.parts() if isinstance(part, State)}
         return ((name, state) for state, name in names.items())
 
     def parameters(self) -> dict[str, Parameter]:

@@ -24,7 +24,7 @@ def l2_penalty(w: Array, *, strength: Array | float) -> tuple[Array, L2Cache]:
     # END SOLUTION
 
 
-def l2_penalty_backward(dloss: Array | float, cache: L2Cache) -> Array:
+def l2_penalty_backward(dloss: float, cache: L2Cache) -> Array:
     """The gradient of w.  () -> (R, K)"""
     w, strength = cache
     # BEGIN SOLUTION
@@ -65,9 +65,9 @@ class Penalty:
                 caches.append((table, None, cache))
         return total, caches
 
-    def backward(self, caches: PenaltyCache) -> None:
+    def backward(self, dloss: float, caches: PenaltyCache) -> None:
         for table, rows, cache in caches:
-            dw = l2_penalty_backward(1.0, cache)
+            dw = l2_penalty_backward(dloss, cache)
             table.add_grad(dw if rows is None else RowGrad(rows, dw))
 
 

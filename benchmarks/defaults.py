@@ -1,0 +1,74 @@
+"""The search behind a model's default settings: python benchmarks/defaults.py MODEL DATA_FOLDER
+
+Each point of a grid is scored on the validation rows of several tables, and the point with the
+best mean becomes the model's `tasks` entry. No test row is scored.
+"""
+
+import argparse
+import itertools
+from pathlib import Path
+from statistics import mean
+
+import tables
+from record import record
+
+from recsys_scratch import Recommender, load_dataset
+from recsys_scratch.history import badness
+from recsys_scratch.models import MODELS
+
+RANKING = {"batch_size": [1024], "patience": [5]}
+GRIDS = {
+    "lr": {
+        "click": {"learning_rate": [0.001, 0.003, 0.01], "l2": [0, 0.003, 0.01, 0.03]},
+        "rating": {"learning_rate": [0.001, 0.003, 0.01], "l2": [0, 0.01, 0.03]},
+        "ranking": {"learning_rate": [0.003, 0.01, 0.03], "l2": [0, 0.001], **RANKING},
+    },
+    "mf": {
+        "click": {"learning_rate": [0.001, 0.003, 0.01], "l2": [0.01, 0.02, 0.04, 0.08]},
+        "rating": {"learning_rate": [0.001, 0.003, 0.01], "l2": [0.05, 0.1, 0.15, 0.2]},
+        "ranking": {
+            "learning_rate": [0.003, 0.01],
+            "l2": [0.003, 0.01, 0.03],
+            "loss": ["bpr", "log"],
+            **RANKING,
+        },
+    },
+    "fm": {
+        "click": {"learning_rate": [0.0003, 0.001, 0.003], "l2": [0.003, 0.01, 0.03, 0.1]},
+        "rating": {"learning_rate": [0.001, 0.003], "l2": [0.01, 0.03, 0.1, 0.2]},
+        "ranking": {"learning_rate": [0.003, 0.01], "l2": [0.001, 0.003, 0.01], **RANKING},
+    },
+    "deepfm": {
+        "click": {"learning_rate": [0.0003, 0.001], "l2": [0.01, 0.03, 0.1, 0.3]},
+        "rating": {"learning_rate": [0.0003, 0.001], "l2": [0.03, 0.1, 0.3]},
+        "ranking": {"learning_rate": [0.001, 0.003], "l2": [0.003, 0.01], **RANKING},
+    },
+}
+
+
+def search(name: str, task: str, folder: Path) -> list[dict]:
+    datasets = {
+        "movielens": load_dataset("movielens", task),
+        "ml-100k": tables.ml100k(folder, task),
+    }
+    if task == "click" and not MODELS[name].ids_only:
+        datasets["adult"] = load_dataset("adult")
+        datasets |= {"bank": tables.bank(folder), "criteo": tables.criteo(folder)}
+    grid, points = GRIDS[name][task], []
+    for values in itertools.product(*grid.values()):
+        settings, scores = dict(zip(grid, values, strict=True)), {}
+        for table, data in datasets.items():
+            history = Recommender(name, **settings).fit(data, progress=False).history
+            scores[table] = round(history.epochs[history.kept_epoch - 1][history.monitor], 4)
+        points.append({**settings, **scores, "mean": round(mean(scores.values()), 4)})
+        print(name, task, history.monitor, points[-1], len(history), "epochs", flush=True)
+    return sorted(points, key=lambda point: badness(history.monitor, point["mean"]))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", choices=GRIDS)
+    parser.add_argument("folder", type=Path)
+    name, folder = vars(parser.parse_args()).values()
+    result = {task: search(name, task, folder) for task in GRIDS[name]}
+    record(f"defaults-{name}", f"python benchmarks/defaults.py {name} DATA_FOLDER", result)

@@ -1,0 +1,43 @@
+"""The command line: a thin shell over the Python calls. Commands import their work when run."""
+
+import io
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from ..errors import DataWarning, InputError
+from . import homework, learning, using
+from .training import train
+
+app = typer.Typer(
+    help="Deep recommender models, with every gradient written by hand in NumPy.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train, using.predict, using.evaluate, using.recommend):
+    app.command()(command)
+app.command()(learning.check)
+app.command()(learning.chapters)
+app.add_typer(homework.app, name="homework")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """A user's mistake gets a sentence and exit status 2."""
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(f"Warning: {message}", file=sys.stderr)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page for a file
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", DataWarning)
+        warnings.showwarning = show_warning
+        try:
+            app(arguments, prog_name="recsys-scratch")
+        except (InputError, OSError, MemoryError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(2)

@@ -1,0 +1,148 @@
+"""The train command."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..errors import InputError
+from .common import AsJson, Table, note, table_named
+
+if TYPE_CHECKING:
+    from ..data import Dataset
+    from ..recommender import Recommender
+
+
+def _column(text: str) -> Any:
+    return Option(metavar="COL", help=text)
+
+
+def _columns(text: str) -> Any:
+    return Option(metavar="A,B", help=text)
+
+
+def train(
+    model: Annotated[str, Argument(help="A model's name, such as deepfm.")],
+    data: Table = "movielens",
+    label: Annotated[str | None, _column("Predict this yes/no column.")] = None,
+    rating: Annotated[str | None, _column("Predict this number.")] = None,
+    user: Annotated[str | None, _column("Whose row it is.")] = None,
+    item: Annotated[str | None, _column("With --user and no target: a log to rank.")] = None,
+    time: Annotated[str | None, _column("Hold out the latest rows.")] = None,
+    title: Annotated[str | None, _column("Item names, shown by recommend.")] = None,
+    user_features: Annotated[list[str] | None, _columns("Columns that go with the user.")] = None,
+    item_features: Annotated[list[str] | None, _columns("Columns that go with the item.")] = None,
+    categorical: Annotated[list[str] | None, _columns("Read these as categories.")] = None,
+    multi: Annotated[list[str] | None, _columns("Read these as lists: a|b|c.")] = None,
+    numeric: Annotated[list[str] | None, _columns("Read these as quantities.")] = None,
+    ignore: Annotated[list[str] | None, _columns("Leave these out.")] = None,
+    task: Annotated[str | None, Option(help="For built-in data: click, rating or ranking.")] = None,
+    valid: Annotated[Path | None, Option(help="Validation rows, not split from DATA.")] = None,
+    test: Annotated[Path | None, Option(help="Test rows, not split from DATA.")] = None,
+    epochs: Annotated[int | None, Option(help="At most this many passes.")] = None,
+    batch_size: Annotated[int | None, Option(help="Examples in a step.")] = None,
+    seed: Annotated[int | None, Option(help="Of the weights and batches, not the split.")] = None,
+    out: Annotated[Path | None, Option(help="Save the model in this file.")] = None,
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A setting, such as hidden=256,128. Repeatable."),
+    ] = None,
+    homework: Annotated[Path | None, Option(help="Use your finished functions in DIR.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, and report its test metrics beside simple baselines."""
+    from ..models import model_class
+    from ..recommender import Recommender
+    from ..storage import check_writable
+
+    given = _settings(assignments or [], epochs=epochs, batch_size=batch_size, seed=seed)
+    recommender = Recommender(model, **given)
+    if out:
+        check_writable(out)
+    singles = {"label": label, "rating": rating, "user": user, "item": item}
+    singles |= {"time": time, "title": title}
+    lists = {"user_features": user_features, "item_features": item_features, "ignore": ignore}
+    lists |= {"categorical": categorical, "multi": multi, "numeric": numeric}
+    columns: dict[str, Any] = {role: name for role, name in singles.items() if name}
+    columns |= {role: ",".join(names).split(",") for role, names in lists.items() if names}
+    dataset = _dataset(data, task, next(iter(model_class(model).tasks)), columns)
+    note(f"{len(dataset.frame):,} rows, {dataset.schema.task} task. Fields: {dataset.schema}.")
+
+    with _homework_in_use(homework):
+        recommender.fit(dataset, valid=valid, test=test)
+    history = recommender.history
+    note(f"Ran {len(history)} epochs and kept epoch {history.kept_epoch}.")
+    if out:
+        recommender.save(out)
+        note(f"Saved {out}.")
+    _print_results(recommender, as_json)
+
+
+@contextmanager
+def _homework_in_use(folder: Path | None) -> Iterator[None]:
+    if folder is None:
+        yield
+        return
+    from ..homework import using_homework
+
+    with using_homework(folder) as calls:
+        if not calls:
+            note(f"No function in {folder} passes its tests yet, so the package's are used.")
+        yield
+    for exercise, n in calls.items():
+        note(f"Your {exercise}: " + (f"called {n:,} times." if n else "not needed here."))
+
+
+def _settings(assignments: list[str], **options: int | None) -> dict[str, Any]:
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        key = key.strip().replace("-", "_")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}.")
+        if key in given:
+            raise InputError(f"The setting {key} is given twice.")
+        given[key] = value
+    return given
+
+
+def _dataset(name: str, task: str | None, usual_task: str, columns: dict[str, Any]) -> "Dataset":
+    from ..data import Dataset
+
+    table = table_named(name, task or usual_task)
+    if isinstance(table, Dataset):
+        if columns:
+            raise InputError(f"The columns of {name} are set already. Choose its task with --task.")
+        return table
+    dataset = Dataset.from_table(table, **columns)
+    if task not in (None, dataset.schema.task):
+        raise InputError(f"These columns set the {dataset.schema.task} task. Leave out --task.")
+    return dataset
+
+
+def _print_results(recommender: "Recommender", as_json: bool) -> None:
+    history = recommender.history
+    valid = dict(history.epochs[history.kept_epoch - 1])
+    del valid["loss"], valid["seconds"]
+    report = None if recommender.split.test.empty else recommender.evaluate(baselines=True)
+    if as_json:
+        result = {
+            "model": recommender.name,
+            "task": recommender.encoder.schema.task,
+            "epochs": len(history),
+            "kept_epoch": history.kept_epoch,
+            "valid": valid,
+            "test": report and report.metrics,
+            "protocol": report and report.protocol,
+            "baselines": report and report.baselines,
+            "settings": recommender.settings,
+        }
+        print(json.dumps(result))
+    elif report:
+        print(report)
+    else:
+        note("With --valid and no --test, there are no test rows. These are the validation rows:")
+        print(recommender.evaluate(recommender.split.valid))

@@ -1,0 +1,58 @@
+"""A report in a notebook: a table, and heat maps of a wrong gradient."""
+
+import base64
+import html
+import io
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from ..nn.types import Array
+from .differences import Comparison
+from .results import HEADINGS, Report
+
+
+def heat_maps(c: Comparison) -> Figure:
+    """The backward pass's gradient, the numerical one and their difference, on one scale."""
+    panels = {"backward pass": c.analytic, "finite differences": c.numeric}
+    if c.shapes_agree:
+        panels["difference"] = np.where(c.at_kink, 0, c.analytic - c.numeric)
+    limit = max(float(np.abs(a[np.isfinite(a)]).max(initial=1e-12)) for a in panels.values())
+    figure = Figure(figsize=(8, 2.5), layout="constrained")
+    for axes, (title, values) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        axes.set_facecolor("black")  # shows through NaN
+        image = axes.imshow(
+            _as_matrix(values), cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto"
+        )
+        axes.set_title(title, fontsize=10)
+        axes.set_xlabel("other axes, flattened" if values.ndim > 2 else "last axis")
+        axes.set_ylabel("first axis" if values.ndim > 1 else "")
+        axes.grid(visible=False)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    figure.colorbar(image, ax=figure.axes, label=f"gradient of {c.name}")
+    return figure
+
+
+def _as_matrix(values: Array) -> Array:
+    return values.reshape(len(values), -1) if values.ndim > 1 else values.reshape(1, -1)
+
+
+def report_html(report: Report) -> str:
+    def row(cells: tuple[str, ...], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row(cells, "td") for cells in report.rows())
+    parts = [
+        f"<table><thead>{row(HEADINGS, 'th')}</thead><tbody>{body}</tbody></table>",
+        f'<pre style="white-space: pre-wrap">{html.escape(report.summary())}</pre>',
+    ]
+    culprit = report.failure.culprit if report.failure else None
+    if culprit and culprit.analytic.size:
+        picture = io.BytesIO()
+        heat_maps(culprit).savefig(picture, format="png", dpi=90, metadata={"Software": None})
+        source = base64.b64encode(picture.getvalue()).decode()
+        alt = html.escape(f"Heat maps of the gradient of {culprit.name}, claimed and measured")
+        parts.append(f'<img alt="{alt}" src="data:image/png;base64,{source}">')
+    return "".join(parts)

@@ -1,0 +1,44 @@
+"""The package's one plotting style, and the plots that results draw of themselves."""
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import pandas as pd
+from cycler import cycler
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+# Okabe and Ito's palette, which stays distinct for colour-blind readers.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW, GREY = COLOURS = (
+    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#666666",
+)  # fmt: skip
+
+STYLE = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 11,
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 100,
+    "figure.figsize": (6.4, 3.4),
+    "font.size": 10,
+    "image.cmap": "viridis",
+    "legend.frameon": False,
+}
+METRIC_NAMES = {"auc": "AUC", "logloss": "log loss", "rmse": "RMSE", "ndcg@10": "NDCG@10"}
+
+
+def plot_history(epochs: pd.DataFrame, monitor: str, kept_epoch: int) -> Figure:
+    with mpl.rc_context(STYLE):  # type: ignore[arg-type]
+        figure, (left, right) = plt.subplots(1, 2, figsize=(8, 3))
+        left.plot(epochs["loss"], marker="o", markersize=3)
+        left.set_ylabel("training loss, with penalty")
+        right.plot(epochs[monitor], marker="o", markersize=3, color=ORANGE)
+        right.set_ylabel(f"validation {METRIC_NAMES[monitor]}")
+        for axes in (left, right):
+            axes.axvline(kept_epoch, color=GREY, linestyle=":", label="epoch kept")
+            axes.set_xlabel("epoch")
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        left.legend()
+    if "inline" in mpl.get_backend():
+        plt.close(figure)  # a notebook shows the returned figure, and would show it twice
+    return figure
