@@ -1,0 +1,31 @@
+import numpy as np
+
+from recsys_scratch.nn.losses import BprCache, LossCache
+
+
+def log_loss(z, *, y):
+    return (y @ np.logaddexp(0, -z) + (1 - y) @ np.logaddexp(0, z)) / z.size, LossCache(z, y)
+
+
+def log_loss_backward(dloss, cache):
+    z, y = cache
+    p, not_p = np.exp(-np.logaddexp(0, -z)), np.exp(-np.logaddexp(0, z))
+    return dloss * ((1 - y) * p - y * not_p) / z.size
+
+
+def squared_error(z, *, y):
+    return np.linalg.norm(z - y) ** 2 / (2 * z.size), LossCache(z, y)
+
+
+def squared_error_backward(dloss, cache):
+    return -dloss * np.subtract(cache.y, cache.z) / cache.z.size
+
+
+def bpr_loss(z_pos, z_neg):
+    """The cross-entropy of a softmax over the two items."""
+    return np.mean(np.logaddexp(z_pos, z_neg) - z_pos), BprCache(z_pos - z_neg)
+
+
+def bpr_loss_backward(dloss, cache):
+    dmargin = dloss * (np.tanh(cache.margin / 2) - 1) / (2 * cache.margin.size)
+    return dmargin, -dmargin
