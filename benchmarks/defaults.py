@@ -1,4 +1,4 @@
-"""The search behind a model's default settings: python benchmarks/defaults.py MODEL DATA_FOLDER
+"""The search behind a model's default settings: python -m benchmarks.defaults MODEL DATA_FOLDER
 
 Each point of a grid is scored on the validation rows of several tables, and the point with the
 best mean becomes the model's `tasks` entry. No test row is scored.
@@ -9,9 +9,8 @@ import itertools
 from pathlib import Path
 from statistics import mean
 
-import tables
-from record import record
-
+from benchmarks import tables
+from benchmarks.record import record
 from recsys_scratch import Recommender, load_dataset
 from recsys_scratch.history import badness
 from recsys_scratch.models import MODELS
@@ -71,4 +70,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     name, folder = vars(parser.parse_args()).values()
     result = {task: search(name, task, folder) for task in GRIDS[name]}
-    record(f"defaults-{name}", f"python benchmarks/defaults.py {name} DATA_FOLDER", result)
+    record(f"defaults-{name}", f"python -m benchmarks.defaults {name} DATA_FOLDER", result)

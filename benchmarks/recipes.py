@@ -1,13 +1,13 @@
-"""Reproduce a published figure: python benchmarks/recipes.py RECIPE DATA_FOLDER"""
+"""Reproduce a published figure: python -m benchmarks.recipes RECIPE DATA_FOLDER"""
 
 import argparse
 import time
 from pathlib import Path
 
 import numpy as np
-import tables
-from record import record
 
+from benchmarks import tables
+from benchmarks.record import record
 from recsys_scratch import Recommender
 
 
@@ -60,4 +60,4 @@ if __name__ == "__main__":
     runs = result["runs"]
     result["mean"] = {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
     print(*runs, f"mean: {result['mean']} in {result['seconds']} s", sep="\n")
-    record(arguments.recipe, f"python benchmarks/recipes.py {arguments.recipe} DATA_FOLDER", result)
+    record(arguments.recipe, f"python -m benchmarks.recipes {arguments.recipe} DATA_FOLDER", result)

@@ -1,4 +1,4 @@
-"""DeepFM's training speed beside DeepCTR-Torch's: python benchmarks/speed.py DATA_FOLDER
+"""DeepFM's training speed beside DeepCTR-Torch's: python -m benchmarks.speed DATA_FOLDER
 
 Both train K=16, hidden 256-128, float32 and Adam on the same MovieLens-100K rows. Each run has a
 process of its own, the two alternate, and whole epochs are timed, shuffling and batching included.
@@ -15,9 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import tables
-from record import record
-
+from benchmarks import tables
+from benchmarks.record import record
 from recsys_scratch import Recommender, metrics
 from recsys_scratch.data import Encoder, split_rows
 
@@ -83,4 +82,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     results = [compare(folder, size, penalty) for size in (256, 1024) for penalty in (True, False)]
-    record("speed", "python benchmarks/speed.py DATA_FOLDER", results, "torch", "deepctr-torch")
+    record("speed", "python -m benchmarks.speed DATA_FOLDER", results, "torch", "deepctr-torch")

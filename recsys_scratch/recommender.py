@@ -23,7 +23,7 @@ from .nn.penalty import Penalty
 from .nn.types import Array
 from .report import Report
 from .scoring import logits
-from .tasks import TASKS, Targets
+from .tasks import TASKS, Metrics, Targets
 from .training import Schedule, Trainer
 
 
@@ -77,8 +77,14 @@ class Recommender:
         optimizer = settings.build(OPTIMIZERS[chosen["optimizer"]], chosen, parameters)
         penalty, schedule = settings.build(Penalty, chosen), settings.build(Schedule, chosen)
         validation, scorer = task.validation(valid_rows), task.scorer(model)
+        untrained = encoder.fields_without_unknowns(train_rows.features)
+
+        def validate() -> Metrics:
+            model.average_unknowns(untrained)
+            return validation.measure(scorer)
+
         trainer = Trainer(model, task, optimizer, penalty, schedule, rng, progress)
-        history = trainer.fit(train_rows, lambda: validation.measure(scorer))
+        history = trainer.fit(train_rows, validate)
 
         self._fitted = Fitted(self.name, chosen, encoder, catalogue, task, model, history)
         self._split = split

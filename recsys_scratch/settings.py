@@ -1,7 +1,7 @@
 """Settings: gathered from the signatures of the parts that take them, then checked and parsed."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -41,11 +41,13 @@ def accepted_by(part: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 def build(part: Callable[..., Part], chosen: Mapping[str, Any], *arguments: Any) -> Part:
     """Call a part with its leading arguments and its share of the chosen settings."""
-    return part(*arguments, **{name: chosen[name] for name in accepted_by(part)})
+    return part(*arguments, **{name: chosen[name] for name in accepted_by(part) if name in chosen})
 
 
 def _accepted(model: type[Model], *others: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    parts: Iterable[Callable[..., Any]] = (model, *others, Schedule, Penalty, Run, Encoder.fit)
+    parts: list[Callable[..., Any]] = [model, *others, Schedule, Penalty, Run]
+    if not model.ids_only:  # users and items are never dropped as rare
+        parts.append(Encoder.fit)
     return {name: p for part in parts for name, p in accepted_by(part).items()}
 
 

@@ -125,6 +125,17 @@ class Encoder:
             names += [(field.name, value) for value in coder.row_names]
         return pd.MultiIndex.from_tuples(names, names=["field", "value"])
 
+    def fields_without_unknowns(self, train: Features) -> list[slice]:
+        """The table rows of each field of categories whose unknown row `train` never reads."""
+        read = np.zeros(self.layout.n_rows, dtype=bool)
+        for ids in (train.ids, *(bag.values for bag in train.bags)):
+            read[ids] = True
+        return [
+            slice(offset, offset + len(coder.row_names))
+            for coder, offset in zip(self.coders, self.layout.offsets, strict=True)
+            if isinstance(coder, Vocabulary) and coder.values and not read[offset]
+        ]
+
     def transform(self, frame: pd.DataFrame, warn_unknown: bool = False) -> Features:
         """Encode the fields, which are found by name."""
         fields = self.schema.fields

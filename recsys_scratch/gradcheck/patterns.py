@@ -112,7 +112,7 @@ def missing_mask(e: Evidence) -> Diagnosis | None:
     if e.reopens(extra):
         return Diagnosis("relu_mask", "It passes through units that a ReLU shut. Apply its mask.")
     zero = is_zero(e.true_jacobian)
-    unused = zero.all(axis=0, keepdims=True) | zero.all(axis=1, keepdims=True)
+    unused = np.logical_or.outer(zero.all(axis=1), zero.all(axis=0))
     if not unused[extra].all() and not _has_mask(e):
         return None
     return Diagnosis("padding", "It leaks into padded or masked entries, whose gradient is zero.")

@@ -1,7 +1,7 @@
 """What every model promises, and the loss that training and the gradient checker share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -35,6 +35,12 @@ class Model(Layer, ABC):
     @cached_property
     def tables(self) -> tuple[Table, ...]:
         return tuple(p for p in self.parameters().values() if isinstance(p, Table))
+
+    def average_unknowns(self, fields: Iterable[slice]) -> None:
+        """Set each field's unknown row to the mean of its others: a stranger is anybody."""
+        for rows in fields:
+            for table in self.tables:
+                table.value[rows.start] = table.value[rows][1:].mean(axis=0)
 
     def loss(
         self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array

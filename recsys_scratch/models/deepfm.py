@@ -34,9 +34,9 @@ class DeepFM(Model):
     """z = z_linear + z_pairs + z_deep"""
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.001, "l2": 0.01},
+        "click": {"learning_rate": 0.0003, "l2": 0.01},
         "rating": {"learning_rate": 0.001, "l2": 0.03},
-        "ranking": {"learning_rate": 0.001, "l2": 0.003},
+        "ranking": {"learning_rate": 0.003, "l2": 0.01, "batch_size": 1024, "patience": 5},
     }
     example_settings: ClassVar = {
         "embedding_dim": 3,

@@ -47,9 +47,9 @@ class FM(Model):
     """z = b + Σ w_i x_i + Σ_{i<j} <v_i, v_j> x_i x_j"""
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.003, "l2": 0.01},
-        "rating": {"learning_rate": 0.003, "l2": 0.03},
-        "ranking": {"learning_rate": 0.003, "l2": 0.003},
+        "click": {"learning_rate": 0.001, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.1},
+        "ranking": {"learning_rate": 0.003, "l2": 0.01, "batch_size": 1024, "patience": 5},
     }
     example_settings: ClassVar = {"embedding_dim": 3}
 

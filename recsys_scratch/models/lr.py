@@ -40,9 +40,9 @@ class LR(Model):
     """z = b + Σ w_i x_i. Other models hold an LR as their linear part."""
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.01},
-        "rating": {"learning_rate": 0.01},
-        "ranking": {"learning_rate": 0.01},
+        "click": {"learning_rate": 0.003},
+        "rating": {"learning_rate": 0.003},
+        "ranking": {"learning_rate": 0.01, "batch_size": 1024, "patience": 5},
     }
 
     def __init__(self, layout: Layout, rng: Rng) -> None:

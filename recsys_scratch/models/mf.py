@@ -47,9 +47,9 @@ class MF(Model):
     """z = b + b_user + b_item + <p_user, q_item>. Users and items share one table."""
 
     tasks: ClassVar = {
-        "rating": {"learning_rate": 0.003, "l2": 0.1},
-        "click": {"learning_rate": 0.003, "l2": 0.03},
-        "ranking": {"learning_rate": 0.003, "l2": 0.01, "loss": "bpr"},
+        "rating": {"learning_rate": 0.001, "l2": 0.05},
+        "click": {"learning_rate": 0.003, "l2": 0.02},
+        "ranking": {"learning_rate": 0.003, "l2": 0.01, "batch_size": 1024, "patience": 5},
     }
     ids_only = True
     example_settings: ClassVar = {"embedding_dim": 3}

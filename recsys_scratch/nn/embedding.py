@@ -69,8 +69,7 @@ class Embedding(Layer):
 
     def __init__(self, layout: Layout, size: int, rng: Rng, std: float) -> None:
         self.table = Table(std * rng.standard_normal((layout.n_rows, size), dtype=np.float32))
-        # An unknown value starts as "no evidence", and stays so unless training meets one.
-        self.table.value[[PADDING, *layout.offsets]] = 0
+        self.table.value[[PADDING, *layout.offsets]] = 0  # an unknown value starts as no evidence
 
     def forward(self, batch: Batch) -> tuple[Array, tuple[EmbeddingCache, WeighCache | None]]:
         v, read = embedding(self.table.value, batch.lookup)

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lab chapters lint
+
+demo: $(VENV)/course
+	@mkdir -p build
+	$(BIN)/recsys-scratch check deepfm
+	$(BIN)/recsys-scratch train deepfm --out build/demo.npz
+	$(BIN)/recsys-scratch recommend build/demo.npz --user 7
+
+test: $(VENV)/course
+	$(BIN)/python -m pytest -q
+
+lab: $(VENV)/course
+	$(BIN)/jupyter lab chapters
+
+chapters: $(VENV)/dev
+	$(BIN)/python scripts/build_chapters.py $(ARGS)
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(VENV)/course: pyproject.toml requirements.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	@touch $@
+
+$(VENV)/dev: $(VENV)/course
+	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	@touch $@

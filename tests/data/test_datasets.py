@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recsys_scratch import (
+    Dataset,
+    DataWarning,
+    InputError,
+    load_dataset,
+    planted_clicks,
+    read_table,
+)
+from recsys_scratch.data import Field, cells
+from tests.tables import shop
+
+
+def test_movielens():
+    frame = load_dataset("movielens").frame
+    assert (len(frame), frame["user"].nunique(), frame["item"].nunique()) == (100_004, 671, 9066)
+    assert frame.groupby("click")["rating"].min().tolist() == [0.5, 4]
+
+
+def test_adult():
+    data = load_dataset("adult")
+    assert (len(data.frame), data.frame["high_income"].sum()) == (48_842, 11_687)
+    assert Field("age", "numeric") in data.schema.fields
+
+
+def test_planted_effects_are_the_ones_reported():
+    crosses = {("user", "item", "price"): 2.0}
+    data, w, v = planted_clicks(
+        20_000, {"user": 5, "item": 6, "price": 0}, crosses=crosses, bias=-1
+    )
+    user, item, price, p, click = data.frame.to_dict("series").values()
+    triple = (v["user"][user] * v["item"][item] * v["price"][0]).sum(axis=1) * price
+    logit = -1 + w["user"][user] + w["item"][item] + w["price"][0] * price + triple
+    np.testing.assert_allclose(p, 1 / (1 + np.exp(-logit)))
+    assert click[p > 0.7].mean() == pytest.approx(p[p > 0.7].mean(), abs=0.02)
+    assert "probability" not in [field.name for field in data.schema.fields]
+
+
+def test_kinds_and_owners():
+    data = Dataset.from_table(
+        shop(), label="Click", item="item", item_features="tags", ignore=["title", "price", "stars"]
+    )
+    assert data.schema.fields == (
+        Field("item", "categorical", "item"),
+        Field("user"),  # whole numbers never become quantities unasked
+        Field("hour"),
+        Field("basket", "numeric"),
+        Field("tags", "multi", "item"),
+    )
+
+
+def test_whole_numbers_that_seldom_repeat_get_a_warning():
+    with pytest.warns(DataWarning, match="'income'"):
+        Dataset.from_table(pd.DataFrame({"income": range(100), "y": 1}), label="y")
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({}, "Say what to predict"),
+        ({"label": "clik"}, "Did you mean 'click'"),
+        ({"label": "click", "rating": "stars"}, "not both"),
+        ({"label": "click", "numeric": "click"}, "can't be both"),
+        ({"label": "click", "item_features": "click"}, "can't be both"),
+        ({"user": "user", "item": "user"}, "can't be both"),
+    ],
+)
+def test_contradictory_columns(columns, message):
+    with pytest.raises(InputError, match=message):
+        Dataset.from_table(shop(), **columns)
+
+
+@pytest.mark.parametrize("pair", [(0, 1), (-1, 1), (False, True), ("No", " YES"), ("0.0", "1.0")])
+def test_label_spellings(pair):
+    assert cells.labels(pd.Series(pair)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("values", [(1, 2), (1, None), (-1, 0, 1)])
+def test_other_labels_are_refused(values):
+    with pytest.raises(InputError, match="A label is"):
+        cells.labels(pd.Series(values, name="y"))
+
+
+CLEAN = "user,item,y\n007,NA,1\n7,#2,0\n12345678901234567890,,1\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    ],
+)
+def test_a_file_is_read_as_typed(tmp_path, text):
+    path = tmp_path / "log [1].csv"
+    path.write_bytes(text.encode())
+    assert read_table(path).fillna("").to_dict("list") == {
+        "user": ["007", "7", "12345678901234567890"],
+        "item": ["NA", "#2", ""],
+        "y": ["1", "0", "1"],
+    }
+
+
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"a,b\ncaf\xe9,1\n"])
+def test_an_unreadable_file_is_named(tmp_path, content):
+    (tmp_path / "bad.csv").write_bytes(content)
+    with pytest.raises(InputError, match=r"bad\.csv"):
+        read_table(tmp_path / "bad.csv")

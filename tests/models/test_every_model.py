@@ -1,0 +1,221 @@
+"""What is true of every model in the registry."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from recsys_scratch import InputError, Recommender, check_model, planted_clicks
+from recsys_scratch.gradcheck.wiring import example_batches, randomised
+from recsys_scratch.models import MODELS
+from recsys_scratch.nn.batch import Batch
+from recsys_scratch.nn.losses import BprLoss, LogLoss
+from recsys_scratch.nn.parameter import Mode
+from tests.tables import dataset, fit, shop
+
+pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")
+every_model = pytest.mark.parametrize("name", MODELS)
+every_task = pytest.mark.parametrize(
+    ("name", "task"), [(name, task) for name, model in MODELS.items() for task in model.tasks]
+)
+ROOT = Path(__file__).parents[2]
+
+
+def tiny(name):
+    """Settings with every part switched on."""
+    return dict(MODELS[name].example_settings)
+
+
+def tiny_model(name, rng):
+    layout, batches = example_batches(MODELS[name].ids_only, rng)
+    return randomised(MODELS[name](layout, rng, **tiny(name)), rng), batches[0]
+
+
+def in_another_process(code, hash_seed):
+    environment = os.environ | {"PYTHONHASHSEED": str(hash_seed)}
+    subprocess.run(
+        [sys.executable, "-W", "ignore", "-c", code], cwd=ROOT, env=environment, check=True
+    )
+
+
+@every_model
+def test_gradients(name):
+    check_model(name, seed=1).require()
+
+
+@every_task
+def test_a_row_scores_the_same_alone_in_a_batch_and_twice(name, task):
+    model, rows = fit(name, task, **tiny(name)), shop()[:12]
+    together = model.predict(rows)
+    alone = [model.predict(rows[i : i + 1]) for i in range(len(rows))]
+    assert {scores.shape for scores in alone} == {(1,)}
+    assert_allclose(np.concatenate(alone), together, atol=1e-5)
+    assert_array_equal(model.predict(rows), together)
+
+
+def test_a_new_process_loads_the_same_scores_and_trains_the_same_weights(tmp_path):
+    cases = [(name, task) for name, model in MODELS.items() for task in model.tasks]
+    models = {case: fit(*case, **tiny(case[0])) for case in cases}
+    for (name, task), model in models.items():
+        model.save(tmp_path / f"{name}-{task}")
+    code = f"""
+import numpy as np
+from recsys_scratch import Recommender
+from recsys_scratch.models import MODELS
+from tests.tables import fit, shop
+for name, task in {cases}:
+    path = {str(tmp_path)!r} + f"/{{name}}-{{task}}"
+    weights = fit(name, task, **MODELS[name].example_settings).model.snapshot()
+    np.savez(path + ".npz", scores=Recommender.load(path).predict(shop(seed=5)), **weights)
+"""
+    in_another_process(code, hash_seed=123)
+    for (name, task), model in models.items():
+        theirs = dict(np.load(tmp_path / f"{name}-{task}.npz"))
+        assert_array_equal(theirs.pop("scores"), model.predict(shop(seed=5)))
+        np.testing.assert_equal(theirs, model.model.snapshot())
+
+
+@every_model
+def test_test_labels_never_reach_the_model(name):
+    model, frame = fit(name), shop()
+    frame.loc[model.split.test.index, "click"] ^= 1
+    assert_array_equal(fit(name, frame=frame).predict(shop()), model.predict(shop()))
+
+
+@every_model
+def test_random_labels_give_chance_auc(name):
+    noise = planted_clicks(20_000, {"user": 300, "item": 300, "hour": 5}, main=0).data
+    model = Recommender(name, epochs=3, patience=None, learning_rate=0.02, l2=0, **tiny(name))
+    assert model.fit(noise, progress=False).evaluate()["auc"] == pytest.approx(0.5, abs=0.04)
+
+
+@every_model
+def test_33_rows_at_batch_size_32_with_one_dimension(name):
+    settings = tiny(name) | ({"embedding_dim": 1} if "embedding_dim" in tiny(name) else {})
+    model = Recommender(name, epochs=2, batch_size=32, **settings)
+    model.fit(dataset(frame=shop(33)), valid=shop(9, seed=1), progress=False)
+    assert len(model.split.train) == 33
+    assert np.isfinite(model.predict(shop(5))).all()
+
+
+@every_model
+def test_it_can_overfit_a_tiny_batch(name):
+    frame = shop(16).assign(item=range(16), click=[0, 1] * 8)
+    model = Recommender(name, epochs=150, patience=None, learning_rate=0.05, l2=0)
+    model.fit(dataset(frame=frame), valid=frame, progress=False)
+    assert model.evaluate(frame)["logloss"] < 0.05
+
+
+@every_model
+def test_the_data_loss_reaches_every_parameter(name):
+    rng = np.random.default_rng(0)
+    model, batch = tiny_model(name, rng)
+    _, cache = model.loss(batch, Mode(rng), LogLoss(), y=np.arange(len(batch)) % 2.0)
+    model.loss_backward(1.0, cache)
+    assert [n for n, p in model.parameters().items() if np.abs(p.dense_grad()).max() < 1e-9] == []
+
+
+def test_under_bpr_the_users_bias_and_the_constant_cancel():
+    model, _ = tiny_model("mf", np.random.default_rng(0))
+    user, liked, other = 2, 5, 6
+    batch = Batch([[user, liked], [user, other]])
+    model.loss_backward(1.0, model.loss(batch, Mode(None), BprLoss(), y=np.array([1, 0]))[1])
+    assert model.bias.grad == 0
+    assert np.flatnonzero(model.linear.weights.table.dense_grad()).tolist() == [liked, other]
+
+
+@pytest.mark.parametrize("name", [name for name, model in MODELS.items() if not model.ids_only])
+def test_padding_changes_no_score_and_no_gradient(name):
+    model, batch = tiny_model(name, np.random.default_rng(0))
+    more = ((0, 0), (0, 40))
+    wide = Batch(
+        np.pad(batch.ids, more), np.pad(batch.x, more), np.pad(batch.field_of_slot, more[1], "edge")
+    )
+    results = []
+    for rows in (batch, wide):
+        model.clear_grads()
+        z, cache = model.forward(rows, Mode(np.random.default_rng(1)))
+        model.backward(np.arange(len(z)) - 2.0, cache)
+        results.append([z, *(p.dense_grad() for p in model.parameters().values())])
+    for narrow, padded in zip(*results, strict=True):
+        assert_allclose(narrow, padded, atol=1e-12)
+
+
+@every_task
+def test_training_stays_in_float32(name, task):
+    model = fit(name, task, epochs=1, l2_table=0.01, **tiny(name))
+    batch = model.encoder.transform(shop(9)).batch()
+    z, cache = model.model.forward(batch, Mode(np.random.default_rng(0)))
+    model.model.backward(z, cache)
+    gradients = [p.dense_grad() for p in model.model.parameters().values()]
+    assert {a.dtype.name for a in [z, *gradients, *model.model.snapshot().values()]} == {"float32"}
+
+
+OTHER_VALUES = {
+    "embedding_dim": 5, "init_std": 0.3, "hidden": (5,), "activation": "tanh", "dropout": 0.5,
+    "batch_norm": False, "learning_rate": 0.02, "epochs": 1, "batch_size": 50, "patience": 1,
+    "rate_decay": 0.1, "l2": 0.5, "l2_table": 0.5, "optimizer": "adagrad", "seed": 1,
+    "split_seed": 1, "min_count": 120, "monitor": "auc", "loss": "bpr", "negatives": 2,
+    "split": "time",
+}  # fmt: skip
+
+
+@every_task
+def test_each_setting_changes_the_result_or_is_refused(name, task):
+    # A high rate makes validation worsen, so that the stopping settings have something to do.
+    base = {"epochs": 6, "patience": 4, "learning_rate": 0.3, **tiny(name)}
+
+    def outcome(**changed):
+        model = fit(name, task, shop(300), **base | changed)
+        history = model.history
+        return (
+            model.predict(shop(20)).tolist(),
+            history.monitor,
+            [e["loss"] for e in history.epochs],
+        )
+
+    settings = fit(name, task, shop(300), **base).settings
+    usual = outcome()
+    for setting, value in settings.items():
+        other = "log" if value == "bpr" else OTHER_VALUES[setting]
+        if setting == "split":
+            with pytest.raises(InputError, match=setting):
+                outcome(**{setting: other})
+        else:
+            assert outcome(**{setting: other}) != usual, setting
+    for setting in OTHER_VALUES.keys() - settings:
+        with pytest.raises(InputError, match=setting):
+            outcome(**{setting: OTHER_VALUES[setting]})
+
+
+@every_model
+def test_a_misspelt_setting_is_refused_with_the_nearest_name(name):
+    with pytest.raises(InputError, match="Did you mean 'learning_rate'"):
+        Recommender(name, lerning_rate=0.1)
+
+
+@every_model
+def test_a_new_user_is_scored_from_the_item_not_from_noise(name):
+    data = planted_clicks(8000, {"user": 60, "item": 40}, main=1.0).data
+    model = Recommender(name, epochs=8).fit(data, progress=False)
+    report = model.evaluate(model.split.test.assign(user="stranger"), baselines=True)
+    assert report["logloss"] < report.baselines["item bias"]["logloss"] + 0.03
+
+
+@every_task
+def test_recommendations_are_the_best_unseen_items(name, task):
+    model, frame = fit(name, task), shop()
+    top = model.recommend(3, k=5)
+    last_row = model.split.train[model.split.train["user"] == 3].iloc[-1]
+    items = model.split.train.drop_duplicates("item")
+    unseen = items[~items["item"].isin(frame.loc[frame["user"] == 3, "item"])]
+    rows = unseen.assign(user=3, hour=last_row["hour"], basket=last_row["basket"])
+    scores = pd.Series(model.predict(rows), index=unseen["item"])
+    assert_allclose(top["score"], scores.nlargest(5), atol=1e-5)
+    assert_allclose(top["score"], scores[top["item"]], atol=1e-5)
+    assert top["title"].tolist() == [f"Item {item}" for item in top["item"]]

@@ -1,0 +1,33 @@
+"""A small table with every kind of field, for any task."""
+
+import numpy as np
+import pandas as pd
+
+from recsys_scratch import Dataset, Recommender, planted_clicks
+
+ROLES = {"user": "user", "item": "item", "item_features": ["tags", "price"], "title": "title"}
+
+
+def shop(n_rows=600, seed=0):
+    fields = {"user": 30, "item": 40, "hour": 4, "basket": 0}
+    frame = planted_clicks(n_rows, fields, main=1.0, skew=0.7, seed=seed).data.frame
+    item = frame["item"]
+    return frame.assign(
+        stars=(1 + 4 * frame.pop("probability")).round(),
+        tags=["|".join("abcde"[i % 5 :][: i % 4]) for i in item],
+        price=np.sqrt(item + 0.5),
+        title=[f"Item {i}" for i in item],
+        hour=pd.Series(["am", "noon", "pm", "night"])[frame["hour"]].to_numpy(),
+    )
+
+
+def dataset(task="click", frame=None):
+    frame = shop() if frame is None else frame
+    target = {"click": {"label": "click"}, "rating": {"rating": "stars"}, "ranking": {}}[task]
+    unused = [name for name in ("click", "stars") if name not in target.values()]
+    return Dataset.from_table(frame, ignore=unused, **ROLES, **target)
+
+
+def fit(name, task="click", frame=None, **settings):
+    settings = {"epochs": 2, "batch_size": 64, **settings}
+    return Recommender(name, **settings).fit(dataset(task, frame), progress=False)
