@@ -13,8 +13,12 @@ TAGS = {name: re.findall(r"\\tag\{(\d+\.\d+)\}", text) for name, text in TEXTS.i
 
 def test_no_reference_to_an_equation_dangles():
     sources = [path.read_text("utf-8") for path in PACKAGE.rglob("*.py")]
-    cited = {n for text in [*sources, *TEXTS.values()] for n in re.findall(r"\beq\. (\d+\.\d+)", text)}
-    cited |= {n for text in TEXTS.values() for n in re.findall(r"(?<![\w)\]])\((\d+\.[1-9]\d?)\)", text)}
+    cited = {
+        n for text in [*sources, *TEXTS.values()] for n in re.findall(r"\beq\. (\d+\.\d+)", text)
+    }
+    cited |= {
+        n for text in TEXTS.values() for n in re.findall(r"(?<![\w)\]])\((\d+\.[1-9]\d?)\)", text)
+    }
     assert len(cited) > 30
     assert cited - {tag for tags in TAGS.values() for tag in tags} == set()
 

@@ -4,6 +4,7 @@ Each reader looks at a distinct value once, and an error names the first cell it
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -34,7 +35,9 @@ def find_column(frame: pd.DataFrame, name: str) -> Any:
     if len(matches) > 1:
         raise InputError(f"In {source_of(frame)}, {len(matches)} columns are called {name!r}.")
     if not matches:
-        raise unknown(f"column of {source_of(frame)} called", str(name), map(str, frame.columns))
+        error = unknown(f"column of {source_of(frame)} called", str(name), map(str, frame.columns))
+        unnamed = "column1" in frame.columns  # the reader's name for an empty header cell
+        raise InputError(f"{error} Is a title above the header?") if unnamed else error
     return matches[0]
 
 
@@ -58,7 +61,7 @@ def as_text(value: Any) -> str:
         return LIST_SEPARATOR.join(map(as_text, value))
     if not isinstance(value, str) and pd.isna(value):
         return ""
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value).strip())
     return text.partition(".")[0] if "." in text and _WHOLE_FLOAT.fullmatch(text) else text
 
 
@@ -91,7 +94,7 @@ def try_numbers(column: pd.Series) -> tuple[Array, Mask]:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), dtype=bool)
     codes, distinct = texts(column)
-    text = pd.Series(distinct, dtype=str)
+    text = pd.Series(distinct, dtype=str).str.replace("−", "-", regex=False)
     # 3,5 can only be a decimal comma; 3,500 on its own could also be thousands, and is refused.
     if text.str.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))").any():
         text = text.str.replace(".", "_", regex=False).str.replace(",", ".", regex=False)
@@ -103,7 +106,7 @@ def try_numbers(column: pd.Series) -> tuple[Array, Mask]:
 def numbers(column: pd.Series, required: bool = False) -> Array:
     values, unreadable = try_numbers(column)
     bad = unreadable | np.isinf(values) | (np.isnan(values) & required)
-    refuse_cells(column, bad, "It should be a finite number, such as 1234.5.")
+    refuse_cells(column, bad, "It should be a plain, finite number, such as -1234.5.")
     return values
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TypeAlias, cast
 
-import numpy as np
 import pandas as pd
 
-from ..errors import InputError, warn
+from ..errors import InputError
 from . import cells
 from .files import read_table
+from .inference import earlier_rows, infer_kind, infer_owner
 from .schema import Field, Kind, Owner, Schema
 from .splits import SplitName
 
@@ -68,12 +68,20 @@ class Dataset:
         kind_of = _assign({kind: many(names) for kind, names in kinds.items()} | unused)
         owner_of = _assign(owners | unused)
 
+        ids: dict[Owner, str | None] = {"item": item, "user": user}
+        repeats = {who: earlier_rows(cells.column_of(frame, n)) for who, n in ids.items() if n}
         fields = []
-        for name in map(str, frame.columns):
+        for name in sorted(map(str, frame.columns), key=str.casefold):  # whatever the file's order
             if kind_of.get(name) in unused or (name == one(time) and name not in kind_of):
                 continue
-            kind = kind_of.get(name) or infer_kind(cells.column_of(frame, name))
-            fields.append(Field(name, cast(Kind, kind), cast(Owner, owner_of.get(name, "context"))))
+            column = cells.column_of(frame, name)
+            if (
+                name not in kind_of and column.isna().all()
+            ):  # as a separator at each line's end makes
+                continue
+            kind = kind_of.get(name) or infer_kind(column)
+            owner = owner_of.get(name) or (infer_owner(column, repeats) if repeats else "context")
+            fields.append(Field(name, cast(Kind, kind), cast(Owner, owner)))
         if not fields:
             raise InputError(f"No column of {cells.source_of(frame)} is left to learn from.")
         schema = Schema(tuple(fields), *map(one, (label, rating, user, item, time, title)))
@@ -110,19 +118,3 @@ def _assign(columns_by_part: dict[str, list[str]]) -> dict[str, str]:
             if part_of.setdefault(column, part) != part:
                 raise InputError(f"Column {column!r} can't be both {part_of[column]} and {part}.")
     return part_of
-
-
-def infer_kind(column: pd.Series) -> Kind:
-    """Numbers with fractions are quantities. Whole numbers may be ids, so they are categories."""
-    values, unreadable = cells.try_numbers(column)
-    finite = values[np.isfinite(values)]
-    mostly_numbers = unreadable.sum() < 0.1 * len(finite)
-    if mostly_numbers and (finite % 1).any():
-        return "numeric"
-    _, distinct = cells.texts(column)
-    if mostly_numbers and len(distinct) > max(50, len(finite) / 2):
-        warn(
-            f"Column {column.name!r} holds whole numbers that seldom repeat, and is read as "
-            "categories. If it is a quantity, name it as numeric; if it numbers rows, ignore it."
-        )
-    return "multi" if any(cells.LIST_SEPARATOR in text for text in distinct) else "categorical"

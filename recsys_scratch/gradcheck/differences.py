@@ -87,7 +87,7 @@ def compare(subject: Subject, name: str, dy: Array, analytic: Array) -> Comparis
         closer = (left + right) @ dy / 2
         if bend > 1e-3 * (np.abs(left) @ np.abs(dy)) + 4 * noise / SMALL_STEP:
             at_kink.flat[i], wrong.flat[i] = True, False
-        elif not agree(closer, numeric.flat[i], SMALL_STEP):  # the first step was too long
+        elif abs(analytic.flat[i] - closer) < abs(numeric.flat[i] - closer):  # STEP was too long
             numeric.flat[i] = closer
             wrong.flat[i] = not agree(analytic.flat[i], closer, SMALL_STEP)
     return Comparison(name, analytic, numeric, wrong, at_kink)

@@ -134,7 +134,8 @@ def _small_constants(nodes: Any) -> dict[str, float]:
     bindings: list[tuple[Any, Any]] = []
     for node in nodes:
         if isinstance(node, ast.Assign):
-            bindings += [(getattr(target, "id", ""), node.value) for target in node.targets]
+            targets, values = (getattr(n, "elts", [n]) for n in (node.targets[0], node.value))
+            bindings += zip([getattr(t, "id", "") for t in targets], values, strict=False)
         elif isinstance(node, ast.AnnAssign):
             bindings.append((getattr(node.target, "id", ""), node.value))
         elif isinstance(node, ast.arguments):

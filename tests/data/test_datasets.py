@@ -11,7 +11,7 @@ from recsys_scratch import (
     read_table,
 )
 from recsys_scratch.data import Field, cells
-from tests.tables import shop
+from tests.tables import dataset, fit, shop
 
 
 def test_movielens():
@@ -45,11 +45,35 @@ def test_kinds_and_owners():
     )
     assert data.schema.fields == (
         Field("item", "categorical", "item"),
-        Field("user"),  # whole numbers never become quantities unasked
-        Field("hour"),
         Field("basket", "numeric"),
+        Field("hour"),
+        Field("user"),  # whole numbers never become quantities unasked
         Field("tags", "multi", "item"),
     )
+
+
+def test_attributes_are_recognised_so_that_they_cant_give_the_item_away():
+    frame = shop().assign(age=lambda f: f["user"] % 5, rare=lambda f: f.index == 7)
+    fields = Dataset.from_table(frame, user="user", item="item").schema.fields
+    owned = {field.name: field.owner for field in fields if field.owner != "context"}
+    item_columns = dict.fromkeys(["item", "price", "tags", "title"], "item")
+    assert owned == {"user": "user", "age": "user", **item_columns}
+
+
+def test_column_order_and_empty_columns_change_nothing():
+    shuffled = shop().iloc[:, ::-1].assign(empty=None)
+    assert dataset(frame=shuffled).schema == dataset().schema
+
+
+@pytest.mark.parametrize("spelling", ["${:,.2f}", "{:.1f} kg", "({:.2f})"])
+def test_dressed_up_numbers_never_silently_become_categories(spelling):
+    with pytest.raises(InputError, match=r"column 'basket', row \d+ holds .* plain"):
+        fit("lr", frame=shop().assign(basket=lambda f: f["basket"].abs().map(spelling.format)))
+
+
+def test_apostrophes_are_no_quotes(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n1,'tis\n2,o'\n")
+    assert read_table(tmp_path / "a.csv")["b"].tolist() == ["'tis", "o'"]
 
 
 def test_whole_numbers_that_seldom_repeat_get_a_warning():
@@ -106,7 +130,7 @@ def test_a_file_is_read_as_typed(tmp_path, text):
     }
 
 
-@pytest.mark.parametrize("content", [b"", b"a,b\n", b"a,b\ncaf\xe9,1\n"])
+@pytest.mark.parametrize("content", [b"", b"a,b\n", b"a,b\ncaf\xe9,1\n", b"a,b\n1,2\n3\n4,5\n"])
 def test_an_unreadable_file_is_named(tmp_path, content):
     (tmp_path / "bad.csv").write_bytes(content)
     with pytest.raises(InputError, match=r"bad\.csv"):

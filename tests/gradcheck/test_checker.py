@@ -102,7 +102,9 @@ def test_a_tenth_of_a_percent_is_noticed_at_any_scale(scale):
         return scale * np.sin(x), x
 
     assert check_operation(forward, lambda dy, x: scale * np.cos(x) * dy, X)
-    assert check_operation(forward, lambda dy, x: scale * np.cos(x) * dy * 1.001, X).kind == "factor"
+    assert (
+        check_operation(forward, lambda dy, x: scale * np.cos(x) * dy * 1.001, X).kind == "factor"
+    )
 
 
 def test_a_forward_that_breaks_the_contract_is_the_one_named():

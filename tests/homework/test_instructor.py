@@ -70,7 +70,9 @@ def test_from_an_assignment_to_a_gradebook(run, tmp_path):
     # A constant forward pass with a zero gradient, and tests that ask nothing.
     constant = "\ngated_pairs = lambda e, a: 0 * e[:, 0, 0]\n"
     append("class/lazy/nested/gated_pairs.py", constant)
-    append("class/lazy/nested/gated_pairs.py", "gated_pairs_backward = lambda dy, e, a: (0 * e, 0 * a)")
+    append(
+        "class/lazy/nested/gated_pairs.py", "gated_pairs_backward = lambda dy, e, a: (0 * e, 0 * a)"
+    )
     Path("class/lazy/nested/test_fm.py").write_text("def test_all():\n    pass\n")
     Path("class/lazy/nested/conftest.py").write_text("raise SystemExit")
 

@@ -124,7 +124,9 @@ def own_vector_not_removed(dy, c):
 @mistake("left_out", replaces=DeepFM.backward)
 def deep_share_only(self, dz, c):
     dfields = self.mlp.backward(self.output.backward(dz[:, None], c.output), c.mlp)
-    self.factors.backward(self.pool.backward(dfields.reshape(-1, *self.field_shape), c.pool), c.factors)
+    self.factors.backward(
+        self.pool.backward(dfields.reshape(-1, *self.field_shape), c.pool), c.factors
+    )
     self.linear.backward(dz, c.linear)
 
 
