@@ -17,7 +17,7 @@ class ActivationCache(NamedTuple):
 def relu(x: Array) -> tuple[Array, ActivationCache]:
     """Keep what is positive and set the rest to zero."""
     # BEGIN SOLUTION
-    y = x.clip(0, np.inf)  # max(x, 0), in NumPy's fastest spelling
+    y = x.clip(0, np.inf)  # eq. 2.7: max(x, 0), in NumPy's fastest spelling
     return y, ActivationCache(y)
     # END SOLUTION
 
@@ -25,7 +25,7 @@ def relu(x: Array) -> tuple[Array, ActivationCache]:
 def relu_backward(dy: Array, cache: ActivationCache) -> Array:
     """The gradient of x. At the kink, take the slope to be 0."""
     # BEGIN SOLUTION
-    return dy * (cache.y > 0)
+    return dy * (cache.y > 0)  # eq. 2.7
     # END SOLUTION
 
 
@@ -37,7 +37,7 @@ def sigmoid(x: Array) -> tuple[Array, ActivationCache]:
     """σ(x) = 1 / (1 + exp(-x)), with no overflow however large x is."""
     # BEGIN SOLUTION
     small = np.exp(-np.abs(x))
-    y = np.where(x >= 0, 1, small) / (1 + small)
+    y = np.where(x >= 0, 1, small) / (1 + small)  # eq. 2.8
     return y, ActivationCache(y)
     # END SOLUTION
 
@@ -45,7 +45,7 @@ def sigmoid(x: Array) -> tuple[Array, ActivationCache]:
 def sigmoid_backward(dy: Array, cache: ActivationCache) -> Array:
     """The gradient of x."""
     # BEGIN SOLUTION
-    return dy * cache.y * (1 - cache.y)
+    return dy * cache.y * (1 - cache.y)  # eq. 2.9
     # END SOLUTION
 
 
@@ -58,7 +58,7 @@ def sigmoid_example(rng: Rng) -> Example:
 def tanh(x: Array) -> tuple[Array, ActivationCache]:
     """The hyperbolic tangent."""
     # BEGIN SOLUTION
-    y = np.tanh(x)
+    y = np.tanh(x)  # eq. 2.10
     return y, ActivationCache(y)
     # END SOLUTION
 
@@ -66,7 +66,7 @@ def tanh(x: Array) -> tuple[Array, ActivationCache]:
 def tanh_backward(dy: Array, cache: ActivationCache) -> Array:
     """The gradient of x."""
     # BEGIN SOLUTION
-    return dy * (1 - cache.y * cache.y)
+    return dy * (1 - cache.y * cache.y)  # eq. 2.10
     # END SOLUTION
 
 

@@ -16,7 +16,7 @@ class DropoutCache(NamedTuple):
 def dropout(x: Array, *, keep: Mask, rate: float) -> tuple[Array, DropoutCache]:
     """Zero x outside `keep`, a mask drawn with drop probability `rate`, but preserve its mean."""
     # BEGIN SOLUTION
-    y = x * keep
+    y = x * keep  # eq. 2.19
     y *= 1 / (1 - rate)
     return y, DropoutCache(keep, rate)
     # END SOLUTION
@@ -26,7 +26,7 @@ def dropout_backward(dy: Array, cache: DropoutCache) -> Array:
     """The gradient of x."""
     keep, rate = cache
     # BEGIN SOLUTION
-    dx = dy * keep
+    dx = dy * keep  # eq. 2.19
     dx *= 1 / (1 - rate)
     return dx
     # END SOLUTION

@@ -17,7 +17,7 @@ class EmbeddingCache(NamedTuple):
 def embedding(table: Array, lookup: Lookup) -> tuple[Array, EmbeddingCache]:
     """Read the table's row for each of `lookup.ids`.  (N, K), (B, S) -> (B, S, K)"""
     # BEGIN SOLUTION
-    v = table.take(lookup.ids, axis=0)  # table[lookup.ids], but faster
+    v = table.take(lookup.ids, axis=0)  # eq. 2.13: table[lookup.ids], but faster
     return v, EmbeddingCache(lookup)
     # END SOLUTION
 
@@ -26,7 +26,7 @@ def embedding_backward(dv: Array, cache: EmbeddingCache) -> RowGrad:
     """The table's gradient, for the R rows that were read.  (B, S, K) -> RowGrad (R,), (R, K)"""
     rows, positions = cache.lookup.rows, cache.lookup.positions  # rows[positions] == ids
     # BEGIN SOLUTION
-    return RowGrad(rows, sum_by_row(dv, positions, len(rows)))
+    return RowGrad(rows, sum_by_row(dv, positions, len(rows)))  # eq. 2.14
     # END SOLUTION
 
 
@@ -43,7 +43,7 @@ class WeighCache(NamedTuple):
 def weigh(v: Array, x: Array) -> tuple[Array, WeighCache]:
     """Scale each slot's vector by the slot's value.  (B, S, K), (B, S) -> (B, S, K)"""
     # BEGIN SOLUTION
-    e = v * x[:, :, None]
+    e = v * x[:, :, None]  # eq. 2.15
     return e, WeighCache(v, x)
     # END SOLUTION
 
@@ -52,8 +52,8 @@ def weigh_backward(de: Array, cache: WeighCache) -> tuple[Array, Array]:
     """Gradients of v and x.  (B, S, K) -> (B, S, K), (B, S)"""
     v, x = cache
     # BEGIN SOLUTION
-    dv = de * x[:, :, None]
-    dx = np.einsum("bsk,bsk->bs", de, v)
+    dv = de * x[:, :, None]  # eq. 2.16
+    dx = np.einsum("bsk,bsk->bs", de, v)  # eq. 2.16
     return dv, dx
     # END SOLUTION
 

@@ -16,7 +16,7 @@ class LinearCache(NamedTuple):
 def linear(x: Array, W: Array, b: Array) -> tuple[Array, LinearCache]:
     """Multiply each row by W and add b.  (B, D), (D, H), (H,) -> (B, H)"""
     # BEGIN SOLUTION
-    y = x @ W
+    y = x @ W  # eq. 2.3
     y += b
     return y, LinearCache(x, W)
     # END SOLUTION
@@ -26,9 +26,9 @@ def linear_backward(dy: Array, cache: LinearCache) -> tuple[Array, Array, Array]
     """Gradients of x, W and b.  (B, H) -> (B, D), (D, H), (H,)"""
     x, W = cache
     # BEGIN SOLUTION
-    dx = np.dot(dy, W.T)  # same as dy @ W.T, which is slow when H = 1
-    dW = x.T @ dy
-    db = dy.sum(axis=0)
+    dx = np.dot(dy, W.T)  # eq. 2.5: same as dy @ W.T, which is slow when H = 1
+    dW = x.T @ dy  # eq. 2.4
+    db = dy.sum(axis=0)  # eq. 2.6
     return dx, dW, db
     # END SOLUTION
 

@@ -60,7 +60,7 @@ class MLP(Layer):
         # BEGIN SOLUTION
         caches = []
         for layer in self.layers:
-            x, cache = layer.forward(x, mode)
+            x, cache = layer.forward(x, mode)  # eq. 2.28
             caches.append(cache)
         return x, caches
         # END SOLUTION
@@ -69,6 +69,6 @@ class MLP(Layer):
         """Has every layer collect its gradients, and returns the gradient of x."""
         # BEGIN SOLUTION
         for layer, cache in zip(reversed(self.layers), reversed(caches), strict=True):
-            dy = layer.backward(dy, cache)
+            dy = layer.backward(dy, cache)  # eq. 2.29
         return dy
         # END SOLUTION

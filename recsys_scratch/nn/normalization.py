@@ -22,11 +22,11 @@ class BatchNormCache(NamedTuple):
 def batch_norm(x: Array, gamma: Array, beta: Array) -> tuple[Array, BatchNormCache]:
     """Standardise each column over the batch, then scale and shift it.  (B, H) -> (B, H)"""
     # BEGIN SOLUTION
-    mean = x.mean(axis=0)
+    mean = x.mean(axis=0)  # eq. 2.20
     x_hat = x - mean
-    variance = np.einsum("bh,bh->h", x_hat, x_hat) / len(x)
-    x_hat *= 1 / np.sqrt(variance + EPSILON)
-    return gamma * x_hat + beta, BatchNormCache(x_hat, gamma, mean, variance)
+    variance = np.einsum("bh,bh->h", x_hat, x_hat) / len(x)  # eq. 2.20
+    x_hat *= 1 / np.sqrt(variance + EPSILON)  # eq. 2.21
+    return gamma * x_hat + beta, BatchNormCache(x_hat, gamma, mean, variance)  # eq. 2.21
     # END SOLUTION
 
 
@@ -34,11 +34,11 @@ def batch_norm_backward(dy: Array, cache: BatchNormCache) -> tuple[Array, Array,
     """Gradients of x, gamma and beta.  (B, H) -> (B, H), (H,), (H,)"""
     x_hat, gamma, _, variance = cache
     # BEGIN SOLUTION
-    dbeta = dy.sum(axis=0)
-    dgamma = np.einsum("bh,bh->h", dy, x_hat)
-    dx = dy - dbeta / len(dy)  # each row moves the mean ...
+    dbeta = dy.sum(axis=0)  # eq. 2.22
+    dgamma = np.einsum("bh,bh->h", dy, x_hat)  # eq. 2.22
+    dx = dy - dbeta / len(dy)  # eq. 2.26: each row moves the mean ...
     dx -= x_hat * (dgamma / len(dy))  # ... and the variance
-    dx *= gamma / np.sqrt(variance + EPSILON)
+    dx *= gamma / np.sqrt(variance + EPSILON)  # eq. 2.26
     return dx, dgamma, dbeta
     # END SOLUTION
 
@@ -70,8 +70,8 @@ class BatchNorm(Layer):
         self.batches_seen.value += 1
         weight = np.maximum(MOMENTUM, 1 / self.batches_seen.value)
         unbiased = cache.variance * (len(x) / (len(x) - 1))
-        self.mean.value += weight * (cache.mean - self.mean.value)
-        self.variance.value += weight * (unbiased - self.variance.value)
+        self.mean.value += weight * (cache.mean - self.mean.value)  # eq. 2.27
+        self.variance.value += weight * (unbiased - self.variance.value)  # eq. 2.27
         return y, cache
 
     def backward(self, dy: Array, cache: BatchNormCache | None) -> Array:

@@ -21,14 +21,14 @@ def pool(e: Array, *, field_of_slot: Ids) -> tuple[Array, PoolCache]:
     n_fields = field_of_slot.max() + 1
     # BEGIN SOLUTION
     member = np.arange(n_fields)[:, None] == field_of_slot  # (F, S)
-    return member.astype(e.dtype) @ e, PoolCache(field_of_slot)
+    return member.astype(e.dtype) @ e, PoolCache(field_of_slot)  # eq. 2.17
     # END SOLUTION
 
 
 def pool_backward(dy: Array, cache: PoolCache) -> Array:
     """The gradient of e.  (B, F, K) -> (B, S, K)"""
     # BEGIN SOLUTION
-    return dy.take(cache.field_of_slot, axis=1)
+    return dy.take(cache.field_of_slot, axis=1)  # eq. 2.18
     # END SOLUTION
 
 
