@@ -18,7 +18,7 @@ class FirstOrderCache(NamedTuple):
 def first_order(wx: Array, b: Array) -> tuple[Array, FirstOrderCache]:
     """Add the bias to each row's terms w_i x_i.  (B, S, 1), (1,) -> (B,)"""
     # BEGIN SOLUTION
-    z = b + np.einsum("bsk->b", wx)
+    z = b + np.einsum("bsk->b", wx)  # eq. 3.1
     return z, FirstOrderCache(wx.shape[1])
     # END SOLUTION
 
@@ -26,8 +26,8 @@ def first_order(wx: Array, b: Array) -> tuple[Array, FirstOrderCache]:
 def first_order_backward(dz: Array, cache: FirstOrderCache) -> tuple[Array, Array]:
     """Gradients of wx and b.  (B,) -> (B, S, 1), (1,)"""
     # BEGIN SOLUTION
-    dwx = dz[:, None, None].repeat(cache.n_slots, axis=1)
-    db = dz.sum(keepdims=True)
+    dwx = dz[:, None, None].repeat(cache.n_slots, axis=1)  # eq. 3.5
+    db = dz.sum(keepdims=True)  # eq. 3.5
     return dwx, db
     # END SOLUTION
 
@@ -53,14 +53,14 @@ class LR(Model):
         """The logits, and the caches (weights, first_order)."""
         # BEGIN SOLUTION
         wx, weights_cache = self.weights.forward(batch)  # (B, S, 1)
-        z, sum_cache = first_order(wx, self.bias.value)  # (B,)
+        z, sum_cache = first_order(wx, self.bias.value)  # eq. 3.1: (B,)
         return z, (weights_cache, sum_cache)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: Any) -> None:
         weights_cache, sum_cache = cache
         # BEGIN SOLUTION
-        dwx, db = first_order_backward(dz, sum_cache)
+        dwx, db = first_order_backward(dz, sum_cache)  # eq. 3.5
         self.bias.add_grad(db)
-        self.weights.backward(dwx, weights_cache)
+        self.weights.backward(dwx, weights_cache)  # eq. 3.6
         # END SOLUTION

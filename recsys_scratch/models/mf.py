@@ -24,7 +24,7 @@ class DotCache(NamedTuple):
 def dot(p: Array, q: Array) -> tuple[Array, DotCache]:
     """How well each row's user vector p matches its item vector q.  (B, K), (B, K) -> (B,)"""
     # BEGIN SOLUTION
-    y = np.einsum("bk,bk->b", p, q)
+    y = np.einsum("bk,bk->b", p, q)  # eq. 4.1
     return y, DotCache(p, q)
     # END SOLUTION
 
@@ -33,8 +33,8 @@ def dot_backward(dy: Array, cache: DotCache) -> tuple[Array, Array]:
     """Gradients of p and q.  (B,) -> (B, K), (B, K)"""
     p, q = cache
     # BEGIN SOLUTION
-    dp = dy[:, None] * q
-    dq = dy[:, None] * p
+    dp = dy[:, None] * q  # eq. 4.3
+    dq = dy[:, None] * p  # eq. 4.3
     return dp, dq
     # END SOLUTION
 
@@ -66,14 +66,14 @@ class MF(Model):
         # BEGIN SOLUTION
         z_biases, linear_cache = self.linear.forward(batch)  # (B,)
         e, factors_cache = self.factors.forward(batch)  # (B, 2, K): the user, the item
-        z_match, dot_cache = dot(e[:, 0], e[:, 1])  # (B,)
-        return z_biases + z_match, (linear_cache, factors_cache, dot_cache)
+        z_match, dot_cache = dot(e[:, 0], e[:, 1])  # eq. 4.1: (B,)
+        return z_biases + z_match, (linear_cache, factors_cache, dot_cache)  # eq. 4.2
         # END SOLUTION
 
     def backward(self, dz: Array, cache: Any) -> None:
         linear_cache, factors_cache, dot_cache = cache
         # BEGIN SOLUTION
-        dp, dq = dot_backward(dz, dot_cache)
+        dp, dq = dot_backward(dz, dot_cache)  # eq. 4.3
         self.factors.backward(np.stack([dp, dq], axis=1), factors_cache)
-        self.linear.backward(dz, linear_cache)
+        self.linear.backward(dz, linear_cache)  # eq. 4.4
         # END SOLUTION

@@ -10,7 +10,7 @@ from .types import Array, Example, Rng
 
 def softplus(z: Array) -> Array:
     """log(1 + exp(z)), with no overflow however large z is."""
-    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))
+    return np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))  # eq. 3.3
 
 
 class LossCache(NamedTuple):
@@ -21,7 +21,7 @@ class LossCache(NamedTuple):
 def log_loss(z: Array, *, y: Array) -> tuple[Array, LossCache]:
     """Mean cross-entropy of the logits z against labels y in {0, 1}.  (B,) -> ()"""
     # BEGIN SOLUTION
-    return (softplus(z) - y * z).mean(), LossCache(z, y)
+    return (softplus(z) - y * z).mean(), LossCache(z, y)  # eq. 3.2
     # END SOLUTION
 
 
@@ -30,7 +30,7 @@ def log_loss_backward(dloss: float, cache: LossCache) -> Array:
     z, y = cache
     # BEGIN SOLUTION
     p, _ = sigmoid(z)
-    return (p - y) * (dloss / len(z))
+    return (p - y) * (dloss / len(z))  # eq. 3.4
     # END SOLUTION
 
 
@@ -42,7 +42,7 @@ def log_loss_example(rng: Rng) -> Example:
 def squared_error(z: Array, *, y: Array) -> tuple[Array, LossCache]:
     """Half the mean squared difference between z and y.  (B,) -> ()"""
     # BEGIN SOLUTION
-    return 0.5 * np.square(z - y).mean(), LossCache(z, y)
+    return 0.5 * np.square(z - y).mean(), LossCache(z, y)  # eq. 4.5
     # END SOLUTION
 
 
@@ -50,7 +50,7 @@ def squared_error_backward(dloss: float, cache: LossCache) -> Array:
     """The gradient of z.  () -> (B,)"""
     z, y = cache
     # BEGIN SOLUTION
-    return (z - y) * (dloss / len(z))
+    return (z - y) * (dloss / len(z))  # eq. 4.6
     # END SOLUTION
 
 
@@ -65,8 +65,8 @@ class BprCache(NamedTuple):
 def bpr_loss(z_pos: Array, z_neg: Array) -> tuple[Array, BprCache]:
     """Mean of -log P(the positive outranks the negative).  (B,), (B,) -> ()"""
     # BEGIN SOLUTION
-    margin = z_pos - z_neg
-    return softplus(-margin).mean(), BprCache(margin)
+    margin = z_pos - z_neg  # eq. 4.8
+    return softplus(-margin).mean(), BprCache(margin)  # eq. 4.9
     # END SOLUTION
 
 
@@ -74,7 +74,7 @@ def bpr_loss_backward(dloss: float, cache: BprCache) -> tuple[Array, Array]:
     """Gradients of z_pos and z_neg.  () -> (B,), (B,)"""
     # BEGIN SOLUTION
     doubt, _ = sigmoid(-cache.margin)
-    dz_neg = doubt * (dloss / len(doubt))
+    dz_neg = doubt * (dloss / len(doubt))  # eq. 4.10
     return -dz_neg, dz_neg
     # END SOLUTION
 

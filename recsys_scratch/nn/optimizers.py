@@ -60,7 +60,7 @@ class SGD(Optimizer):
     def update(self, w: Array, g: Array, *state: Array) -> None:
         """Move w, in place."""
         # BEGIN SOLUTION
-        w -= self.learning_rate * g
+        w -= self.learning_rate * g  # eq. 3.10
         # END SOLUTION
 
 
@@ -77,8 +77,8 @@ class AdaGrad(Optimizer):
         """Change n, the sum of squared gradients, and then w, in place."""
         (n,) = state
         # BEGIN SOLUTION
-        n += g * g
-        w -= self.learning_rate * g / (np.sqrt(n) + self.epsilon)
+        n += g * g  # eq. 3.11
+        w -= self.learning_rate * g / (np.sqrt(n) + self.epsilon)  # eq. 3.11
         # END SOLUTION
 
 
@@ -101,16 +101,16 @@ class Adam(Optimizer):
         v_weight = (1 - self.beta2**self.steps) / (1 - self.beta2)
         # BEGIN SOLUTION
         m *= self.beta1
-        m += g
+        m += g  # eq. 3.13
         v *= self.beta2
         step = g * g
-        v += step
+        v += step  # eq. 3.13
         # w -= rate * (m / m_weight) / (sqrt(v / v_weight) + epsilon), in one scratch array
         np.sqrt(v, out=step)
         step += self.epsilon * v_weight**0.5
         np.divide(m, step, out=step)
         step *= self.learning_rate * v_weight**0.5 / m_weight
-        w -= step
+        w -= step  # eq. 3.14
         # END SOLUTION
 
 
@@ -143,11 +143,11 @@ class FTRL(Optimizer):
         g = g * self.batch_size
         # BEGIN SOLUTION
         old_root = np.sqrt(n)
-        n += g * g
+        n += g * g  # eq. 3.16
         root = np.sqrt(n)
-        z += g - (root - old_root) / self.learning_rate * w
-        beyond_l1 = z - z.clip(-self.l1, self.l1)  # zero where |z| <= l1
-        w[...] = -beyond_l1 / ((self.beta + root) / self.learning_rate + self.l2)
+        z += g - (root - old_root) / self.learning_rate * w  # eq. 3.16
+        beyond_l1 = z - z.clip(-self.l1, self.l1)  # eq. 3.17: zero where |z| <= l1
+        w[...] = -beyond_l1 / ((self.beta + root) / self.learning_rate + self.l2)  # eq. 3.17
         # END SOLUTION
 
 

@@ -20,7 +20,7 @@ class L2Cache(NamedTuple):
 def l2_penalty(w: Array, *, strength: Array | float) -> tuple[Array, L2Cache]:
     """Half of each row's squared length times its strength, summed.  (R, K), (R, 1) -> ()"""
     # BEGIN SOLUTION
-    return 0.5 * np.einsum("rk,rk->", strength * w, w), L2Cache(w, strength)
+    return 0.5 * np.einsum("rk,rk->", strength * w, w), L2Cache(w, strength)  # eq. 3.7
     # END SOLUTION
 
 
@@ -28,7 +28,7 @@ def l2_penalty_backward(dloss: float, cache: L2Cache) -> Array:
     """The gradient of w.  () -> (R, K)"""
     w, strength = cache
     # BEGIN SOLUTION
-    return (dloss * strength) * w
+    return (dloss * strength) * w  # eq. 3.8
     # END SOLUTION
 
 
@@ -54,13 +54,13 @@ class Penalty:
         total, caches = 0.0, PenaltyCache()
         for table in tables:
             if self.l2:
-                rows, counts = batch.lookup.rows, batch.lookup.counts
+                rows, counts = batch.lookup.rows, batch.lookup.counts  # eq. 3.9
                 strength = counts[:, None].astype(table.value.dtype) * (self.l2 / len(batch))
                 value, cache = l2_penalty(table.value.take(rows, axis=0), strength=strength)
                 total += float(value)
                 caches.append((table, rows, cache))
             if self.l2_table:
-                value, cache = l2_penalty(table.value, strength=self.l2_table)
+                value, cache = l2_penalty(table.value, strength=self.l2_table)  # eq. 3.9
                 total += float(value)
                 caches.append((table, None, cache))
         return total, caches
