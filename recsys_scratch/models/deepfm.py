@@ -67,27 +67,28 @@ class DeepFM(Model):
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DeepFMCache]:
         # BEGIN SOLUTION
-        e, factors = self.factors.forward(batch)  # (B, S, K), read once for both branches
+        e, factors = self.factors.forward(batch)  # eq. 13.2: (B, S, K), read once for both
 
-        z_linear, linear = self.linear.forward(batch)  # (B,)
-        z_pairs, pairs = second_order(e)  # (B,)
+        z_linear, linear = self.linear.forward(batch)  # eq. 13.3: (B,)
+        z_pairs, pairs = second_order(e)  # eq. 13.3: (B,)
 
-        fields, pool = self.pool.forward(e, batch)  # (B, F, K)
-        h, mlp = self.mlp.forward(fields.reshape(len(batch), -1), mode)  # (B, H)
-        z_deep, output = self.output.forward(h)  # (B, 1)
+        fields, pool = self.pool.forward(e, batch)  # eq. 13.4: (B, F, K)
+        h, mlp = self.mlp.forward(fields.reshape(len(batch), -1), mode)  # eq. 13.5: (B, H)
+        z_deep, output = self.output.forward(h)  # eq. 13.6: (B, 1)
 
-        z = z_linear + z_pairs + z_deep[:, 0]
+        z = z_linear + z_pairs + z_deep[:, 0]  # eq. 13.7
         return z, DeepFMCache(factors, linear, pairs, pool, mlp, output)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: DeepFMCache) -> None:
         # BEGIN SOLUTION
-        dh = self.output.backward(dz[:, None], cache.output)  # (B, H)
+        dh = self.output.backward(dz[:, None], cache.output)  # eq. 13.9: (B, H)
+        # eq. 13.10 for each layer, then the reshape that undoes eq. 13.4
         dfields = self.mlp.backward(dh, cache.mlp).reshape(-1, *self.field_shape)  # (B, F, K)
-        de_deep = self.pool.backward(dfields, cache.pool)  # (B, S, K)
+        de_deep = self.pool.backward(dfields, cache.pool)  # eq. 13.11: (B, S, K)
 
-        de_pairs = second_order_backward(dz, cache.pairs)  # (B, S, K)
+        de_pairs = second_order_backward(dz, cache.pairs)  # eq. 13.12: (B, S, K)
         self.linear.backward(dz, cache.linear)
 
-        self.factors.backward(de_pairs + de_deep, cache.factors)
+        self.factors.backward(de_pairs + de_deep, cache.factors)  # eq. 13.13, eq. 13.14
         # END SOLUTION

@@ -24,8 +24,8 @@ class SecondOrderCache(NamedTuple):
 def second_order(e: Array) -> tuple[Array, SecondOrderCache]:
     """Sum <e_i, e_j> over all pairs of slots i < j in O(SK), not O(S²K).  (B, S, K) -> (B,)"""
     # BEGIN SOLUTION
-    s = np.einsum("bsk->bk", e)  # e.sum(axis=1), but faster
-    y = 0.5 * (np.einsum("bk,bk->b", s, s) - np.einsum("bsk,bsk->b", e, e))
+    s = np.einsum("bsk->bk", e)  # eq. 5.3: e.sum(axis=1), but faster
+    y = 0.5 * (np.einsum("bk,bk->b", s, s) - np.einsum("bsk,bsk->b", e, e))  # eq. 5.5
     return y, SecondOrderCache(e, s)
     # END SOLUTION
 
@@ -34,8 +34,8 @@ def second_order_backward(dy: Array, cache: SecondOrderCache) -> Array:
     """The gradient of e.  (B,) -> (B, S, K)"""
     e, s = cache
     # BEGIN SOLUTION
-    others = s[:, None, :] - e  # each slot is pulled along the sum of the others
-    return dy[:, None, None] * others
+    others = s[:, None, :] - e  # eq. 5.7: each slot is pulled along the sum of the others
+    return dy[:, None, None] * others  # eq. 5.8
     # END SOLUTION
 
 
@@ -64,15 +64,15 @@ class FM(Model):
         """The logits, and the caches (linear, factors, second_order)."""
         # BEGIN SOLUTION
         z_linear, linear_cache = self.linear.forward(batch)  # (B,)
-        e, factors_cache = self.factors.forward(batch)  # (B, S, K), e_i = x_i v_i
-        z_pairs, pairs_cache = second_order(e)  # (B,)
-        return z_linear + z_pairs, (linear_cache, factors_cache, pairs_cache)
+        e, factors_cache = self.factors.forward(batch)  # eq. 5.3: (B, S, K), e_i = x_i v_i
+        z_pairs, pairs_cache = second_order(e)  # eq. 5.5: (B,)
+        return z_linear + z_pairs, (linear_cache, factors_cache, pairs_cache)  # eq. 5.2
         # END SOLUTION
 
     def backward(self, dz: Array, cache: Any) -> None:
         linear_cache, factors_cache, pairs_cache = cache
         # BEGIN SOLUTION
-        de = second_order_backward(dz, pairs_cache)
-        self.factors.backward(de, factors_cache)
-        self.linear.backward(dz, linear_cache)
+        de = second_order_backward(dz, pairs_cache)  # eq. 5.8
+        self.factors.backward(de, factors_cache)  # eq. 5.9, eq. 5.10
+        self.linear.backward(dz, linear_cache)  # eq. 5.6
         # END SOLUTION
