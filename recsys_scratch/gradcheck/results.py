@@ -100,13 +100,13 @@ class Report:
             return self.failure.explain()
         entries = sum(check.n_entries for check in self.checks)
         kinks = sum(int(c.at_kink.sum()) for check in self.checks for c in check.comparisons)
-        skipped = f" ({kinks} at a kink are not judged)" if kinks else ""
+        skipped = f" (not counting {kinks} at a kink)" if kinks else ""
         return f"{self.title}: all {entries:,} gradient entries agree{skipped}."
 
     def __repr__(self) -> str:
         rows = [HEADINGS, *self.rows()]
         width = max(len(row[0]) for row in rows)
-        table = [f"{a:<{width}}  {b:<7}{c:>8}{d:>15}" for a, b, c, d in rows]
+        table = [f"{a:<{width}}  {b:<7}{c:>8}{d:>16}" for a, b, c, d in rows]
         return "\n".join([*table, self.summary()])
 
     def _repr_html_(self) -> str:
@@ -115,7 +115,7 @@ class Report:
         return report_html(self)
 
 
-HEADINGS = ("function", "verdict", "entries", "largest error")
+HEADINGS = ("function", "verdict", "entries", "max abs. error")
 
 
 class GradientError(AssertionError):

@@ -43,8 +43,13 @@ def trace(
     calls: list[Call] = []
 
     def note_operation(frame: FrameType, event: str, _: object) -> None:
-        function = frame.f_globals.get(frame.f_code.co_name) if event == "call" else None
-        if function and frame.f_globals.get("__name__") in sys.modules and is_operation(function):
+        function: Any = frame.f_globals.get(frame.f_code.co_name) if event == "call" else None
+        imported = frame.f_globals.get("__name__") in sys.modules  # a student's file isn't
+        if (
+            imported
+            and getattr(function, "__code__", None) is frame.f_code
+            and is_operation(function)
+        ):
             operations.append(function)
 
     def recording(layer: Any) -> Callable[..., Any]:

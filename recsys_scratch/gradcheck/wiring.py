@@ -118,10 +118,14 @@ def _model_checks(
 ) -> Iterator[Check]:
     layout, batches = example_batches(model_type.ids_only, rng)
     build: Callable[..., Model] = model_type
-    model = randomised(build(layout, rng, **{**model_type.example_settings, **settings}), rng)
+    model, *variants = (
+        randomised(build(layout, rng, **{**model_type.example_settings, **other, **settings}), rng)
+        for other in ({}, *model_type.example_variants)
+    )
     mode = Mode(rng.spawn(1)[0])
-    for batch in batches:
-        yield from _layer_checks(model, (batch, mode), {}, rng, done)
+    yield from _layer_checks(model, (batches[0], mode), {}, rng, done)
+    for variant in variants:
+        yield from _layer_checks(variant, (batches[-1], mode), {}, rng, done)
 
     batch, y, parameters = batches[0], np.arange(N_ROWS) % 2.0, model.parameters()
     criteria = [CRITERIA[task]() for task in model_type.tasks]

@@ -1,7 +1,7 @@
 """What every model promises, and the loss that training and the gradient checker share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -21,6 +21,8 @@ class Model(Layer, ABC):
     ids_only: ClassVar[bool] = False
     # Settings for a tiny instance that has every part switched on.
     example_settings: ClassVar[Mapping[str, Any]] = {}
+    # Changes to those settings that take the other paths through the code.
+    example_variants: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
 
     bias: Parameter  # the logit's constant term, which training starts at the base rate
 

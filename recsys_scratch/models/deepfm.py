@@ -44,6 +44,7 @@ class DeepFM(Model):
         "dropout": 0.25,
         "batch_norm": True,
     }
+    example_variants = ({"activation": "tanh", "dropout": 0, "batch_norm": False},)
 
     def __init__(
         self,
