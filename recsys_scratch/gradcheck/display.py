@@ -5,7 +5,9 @@ import html
 import io
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from ..nn.types import Array
@@ -14,25 +16,32 @@ from .results import HEADINGS, Report
 
 
 def heat_maps(c: Comparison) -> Figure:
-    """The backward pass's gradient, the numerical one and their difference, on one scale."""
-    panels = {"backward pass": c.analytic, "finite differences": c.numeric}
-    if c.shapes_agree:
-        panels["difference"] = np.where(c.at_kink, 0, c.analytic - c.numeric)
-    limit = max(float(np.abs(a[np.isfinite(a)]).max(initial=1e-12)) for a in panels.values())
-    figure = Figure(figsize=(8, 2.5), layout="constrained")
-    for axes, (title, values) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        axes.set_facecolor("black")  # shows through NaN
-        image = axes.imshow(
-            _as_matrix(values), cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto"
-        )
-        axes.set_title(title, fontsize=10)
-        axes.set_xlabel("other axes, flattened" if values.ndim > 2 else "last axis")
-        axes.set_ylabel("first axis" if values.ndim > 1 else "")
-        axes.grid(visible=False)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-    figure.colorbar(image, ax=figure.axes, label=f"gradient of {c.name}")
+    """The backward pass's gradient and the numerical one on one scale, and their difference."""
+    figure = Figure(figsize=(8.4, 2.5), layout="constrained")
+    left, middle, *right = figure.subplots(1, 3 if c.shapes_agree else 2)
+    limit = max(_largest(c.analytic), _largest(c.numeric))
+    _draw(left, "backward pass", c.analytic, limit)
+    image = _draw(middle, "finite differences", c.numeric, limit)
+    figure.colorbar(image, ax=middle, label=f"gradient of {c.name}")
+    for axes in right:
+        difference = np.where(c.at_kink, 0, c.analytic - c.numeric)
+        figure.colorbar(_draw(axes, "difference", difference, _largest(difference)), ax=axes)
     return figure
+
+
+def _largest(values: Array) -> float:
+    return float(np.abs(values[np.isfinite(values)]).max(initial=1e-9))
+
+
+def _draw(axes: Axes, title: str, values: Array, limit: float) -> AxesImage:
+    axes.set_facecolor("black")  # shows through NaN
+    image = axes.imshow(_as_matrix(values), cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
+    axes.set_title(title, fontsize=10)
+    axes.set_xlabel("other axes, flattened" if values.ndim > 2 else "last axis")
+    axes.set_ylabel("first axis" if values.ndim > 1 else "")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    return image
 
 
 def _as_matrix(values: Array) -> Array:
