@@ -29,7 +29,7 @@ def _refuse_nan(*arrays: Array) -> None:
 
 def auc(y: ArrayLike, scores: ArrayLike) -> float | None:
     """The chance that a positive outscores a negative, with a tie counted as half."""
-    return gauc(y, scores, np.zeros(np.shape(y), int))
+    return gauc(y, scores, np.zeros(np.shape(y), int))  # eq. 1.3
 
 
 def gauc(y: ArrayLike, scores: ArrayLike, users: ArrayLike) -> float | None:
@@ -38,12 +38,12 @@ def gauc(y: ArrayLike, scores: ArrayLike, users: ArrayLike) -> float | None:
     group = np.unique(users, return_inverse=True)[1]
     rows, positives = np.bincount(group), np.bincount(group, y)
     pairs = positives * (rows - positives)
-    # A positive's rank counts the rows it beats. Take away its wins over other positives.
+    # eq. 1.4: a positive's rank counts the rows it beats. Take away its wins over other positives.
     wins = np.bincount(group, y * _ranks_within(group, scores)) - positives * (positives - 1) / 2
     mixed = pairs > 0
     if not mixed.any():
         return None
-    return float(np.average(wins[mixed] / pairs[mixed], weights=rows[mixed]))
+    return float(np.average(wins[mixed] / pairs[mixed], weights=rows[mixed]))  # eq. 1.5
 
 
 def _ranks_within(group: Ids, scores: Array) -> Array:
@@ -59,32 +59,32 @@ def log_loss(y: ArrayLike, probabilities: ArrayLike) -> float:
     y, p = _checked_labels(y, probabilities)
     if ((p < 0) | (p > 1)).any():
         raise InputError("Log loss takes probabilities between 0 and 1, not logits.")
-    return float(-np.log(np.where(y == 1, p, 1 - p).clip(1e-15)).mean())
+    return float(-np.log(np.where(y == 1, p, 1 - p).clip(1e-15)).mean())  # eq. 1.6
 
 
 def rmse(y: ArrayLike, predictions: ArrayLike) -> float:
     y, predictions = _checked(y, predictions)
-    return float(np.sqrt(np.square(predictions - y).mean()))
+    return float(np.sqrt(np.square(predictions - y).mean()))  # eq. 1.7
 
 
 def mae(y: ArrayLike, predictions: ArrayLike) -> float:
     y, predictions = _checked(y, predictions)
-    return float(np.abs(predictions - y).mean())
+    return float(np.abs(predictions - y).mean())  # eq. 1.8
 
 
 def rank_among(target_scores: ArrayLike, rival_scores: ArrayLike) -> Ids:
     """Each target's rank, from 1. It loses ties, so equal scores never flatter.  (R,), (R, C)"""
     targets, rivals = np.asarray(target_scores), np.asarray(rival_scores)
     _refuse_nan(targets, rivals)
-    return 1 + (rivals >= targets[:, None]).sum(axis=1)
+    return 1 + (rivals >= targets[:, None]).sum(axis=1)  # eq. 1.9
 
 
 def hit_rate(ranks: ArrayLike, k: int = 10) -> float:
     """HR@k: the share of targets ranked in the top k."""
-    return float(np.mean(np.asarray(ranks) <= k))
+    return float(np.mean(np.asarray(ranks) <= k))  # eq. 1.10
 
 
 def ndcg(ranks: ArrayLike, k: int = 10) -> float:
     """NDCG@k with one target per list: a hit at rank r is worth 1 / log2(r + 1)."""
     ranks = np.asarray(ranks, np.float64)
-    return float(np.mean((ranks <= k) / np.log2(ranks + 1)))
+    return float(np.mean((ranks <= k) / np.log2(ranks + 1)))  # eq. 1.11
