@@ -58,7 +58,7 @@ class Biases:
     def __call__(self, rows: Examples) -> Array:
         z = np.full(len(rows), self.task.base_logit)
         for bias, ids in ((self.item_bias, rows.items + 1), (self.user_bias, rows.users + 1)):
-            z += bias[np.where(ids < len(bias), ids, 0)]
+            z += bias[np.where(ids < len(bias), ids, 0)]  # eq. 1.12
         return self.task.link(z)
 
 
@@ -87,7 +87,8 @@ class ItemKNN:
 
     def __call__(self, rows: Examples, items: Ids) -> Array:
         users = rows.users.clip(max=self.met.shape[0] - 1)  # the last row is empty, for new users
-        return np.take_along_axis((self.met[users] @ self.weights).toarray(), items, axis=1)
+        scores = (self.met[users] @ self.weights).toarray()  # eq. 1.13
+        return np.take_along_axis(scores, items, axis=1)
 
 
 def _matrix(pairs: Interactions) -> "csr_array":
@@ -108,6 +109,7 @@ def nearest_items(pairs: Interactions, k: int, shrinkage: float = 10) -> tuple[I
     neighbours, similarities = [], []
     for start in range(0, pairs.n_items, 256):
         block = np.arange(start, min(start + 256, pairs.n_items))
+        # eq. 1.1
         cosine = (by_item[block] @ met).toarray() / (norms[block, None] * norms + shrinkage)
         cosine[block - start, block] = 0
         top = np.argpartition(-cosine, k - 1, axis=1)[:, :k]

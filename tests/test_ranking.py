@@ -63,7 +63,7 @@ def test_a_negative_has_its_positives_context_and_its_own_attributes(loss):
 
 
 def small_log():
-    pairs = [("ann", "007"), ("ann", "7"), ("ann", "NA")]
+    pairs = [("some", "007"), ("some", "7"), ("some", "NA")]
     pairs += [("all", item) for item in ("007", "7", "NA", "=1+1", "12345678901234567890")]
     frame = pd.DataFrame(pairs, columns=["user", "item"])
     valid = pd.DataFrame({"user": ["late"], "item": ["7"]})
@@ -73,7 +73,7 @@ def small_log():
 
 def test_seen_items_leave_before_the_cut_and_ids_come_back_as_typed():
     model = small_log()
-    assert sorted(model.recommend("ann", k=10)["item"]) == ["12345678901234567890", "=1+1"]
+    assert sorted(model.recommend("some", k=10)["item"]) == ["12345678901234567890", "=1+1"]
     assert model.recommend("all").empty
 
 

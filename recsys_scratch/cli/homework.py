@@ -78,7 +78,7 @@ def hint(
     from ..homework.exercises import find
 
     found = find(exercise)
-    print(found.task, reading(found))
+    print(found.task, reading(found) if found.hints else "This problem comes without hints.")
     for number, text in enumerate(found.hints[:step], 1):
         print(f"Hint {number} of {len(found.hints)}: {text}")
     if step < len(found.hints):

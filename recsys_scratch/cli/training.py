@@ -74,7 +74,7 @@ def train(
     with _homework_in_use(homework):
         recommender.fit(dataset, valid=valid, test=test)
     history = recommender.history
-    note(f"Ran {len(history)} epochs and kept epoch {history.kept_epoch}.")
+    note(f"Kept epoch {history.kept_epoch} of {len(history)}.")
     if out:
         recommender.save(out)
         note(f"Saved {out}.")
@@ -92,8 +92,10 @@ def _homework_in_use(folder: Path | None) -> Iterator[None]:
         if not calls:
             note(f"No function in {folder} passes its tests yet, so the package's are used.")
         yield
-    for exercise, n in calls.items():
-        note(f"Your {exercise}: " + (f"called {n:,} times." if n else "not needed here."))
+    for exercise, n in (+calls).items():
+        note(f"Your {exercise}: called {n:,} times.")
+    if unused := [exercise for exercise, n in calls.items() if not n]:
+        note(f"Not needed by this run: {', '.join(unused)}.")
 
 
 def _settings(assignments: list[str], **options: int | None) -> dict[str, Any]:

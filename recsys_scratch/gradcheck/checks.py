@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..nn.types import Array, Rng
 from . import patterns
 from .differences import Comparison, compare
-from .evidence import Evidence, TooLarge
+from .evidence import Evidence, TooLarge, same
 from .results import NO_PATTERN, Check, Diagnosis, Report
 from .subject import Fault, Subject
 
@@ -18,6 +18,7 @@ UNREPEATABLE = (
     "It gives different outputs for the same inputs. Pass a dropout mask or a NumPy Generator in "
     "as an argument; every run then gets the same draws."
 )
+FLAT = "Its output doesn't move with any input, so a check would prove nothing. Try other inputs."
 KINKS = Diagnosis("kinks", "Most entries lie on a kink, where no slope exists. Try other inputs.")
 
 
@@ -66,12 +67,23 @@ def check(subject: Subject, forward_name: str, backward_name: str, rng: Rng) -> 
         dy = rng.choice([-1, 1], y.size) * rng.uniform(1.1, 1.9, y.size)
         gradients = subject.gradients(dy)
         comparisons = tuple(compare(subject, name, dy, grad) for name, grad in gradients.items())
+        if all(comparison.passed for comparison in comparisons):
+            if not any(comparison.numeric.any() for comparison in comparisons):
+                raise Fault("flat", FLAT, in_forward=True)
+            _require_adding(subject, dy, gradients)
+            return Check(backward_name, comparisons)
     except Fault as fault:
         name = forward_name if fault.in_forward else backward_name
         return Check(name, diagnosis=Diagnosis(fault.kind, str(fault)))
-    if all(comparison.passed for comparison in comparisons):
-        return Check(backward_name, comparisons)
     return Check(backward_name, comparisons, *diagnose(subject, dy, comparisons))
+
+
+def _require_adding(subject: Subject, dy: Array, once: dict[str, Array]) -> None:
+    """A layer that is used twice must leave twice the gradient in its parameters."""
+    twice = subject.gradients(dy, clear=False) if subject.parameters else {}
+    for name in subject.parameters:
+        if not same(twice[name], 2 * once[name]):
+            raise Fault("overwritten", f"It replaces the gradient of {name}. Call add_grad.")
 
 
 def diagnose(

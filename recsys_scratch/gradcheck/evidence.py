@@ -32,6 +32,8 @@ def is_zero(a: Array) -> Array:
 def mixture(target: Array, *parts: Array) -> Array | None:
     """The weights with which the parts add up to the target, if some do and it's no accident."""
     basis = np.column_stack([part.ravel() for part in parts])
+    if not (np.isfinite(basis).all() and np.isfinite(target).all()):
+        return None
     if (~is_zero(basis)).any(axis=1).sum() <= len(parts) or is_zero(basis).all(axis=0).any():
         return None
     weights = np.linalg.lstsq(basis, target.ravel())[0]

@@ -131,7 +131,7 @@ def only_diagonal(e: Evidence) -> Diagnosis | None:
         return None
     return Diagnosis(
         "diagonal",
-        "It keeps only the Jacobian's diagonal. Each input also moves the other outputs, as "
+        "Its Jacobian is only a diagonal. But each input also moves the other outputs, as "
         "through a softmax's denominator or a batch's statistics.",
     )
 

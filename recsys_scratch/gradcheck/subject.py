@@ -82,7 +82,7 @@ class Subject:
             raise Fault("returns", "It should return two things: the output and a cache.", True)
         return *result, arguments
 
-    def gradients(self, dy: Array) -> dict[str, Array]:
+    def gradients(self, dy: Array, clear: bool = True) -> dict[str, Array]:
         """What the backward pass says, given a flat upstream gradient."""
         weights = {f"the parameter {name}": p.value for name, p in self.parameters.items()}
         saved = {name: array.copy() for name, array in weights.items()}
@@ -97,7 +97,7 @@ class Subject:
             watched |= {"the upstream gradient": upstream, "the output": y, **weights}
             watched = {name: a for name, a in watched.items() if isinstance(a, np.ndarray)}
             before = copy.deepcopy(watched)
-            for parameter in self.parameters.values():
+            for parameter in self.parameters.values() if clear else ():
                 parameter.grad = None
             with _contained(in_forward=False):
                 returned = self.backward(upstream, cache)

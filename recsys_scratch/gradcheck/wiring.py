@@ -19,10 +19,11 @@ from ..nn.penalty import Penalty
 from ..nn.types import Rng
 from .checks import check, check_operation, sibling
 from .results import Check, Report
-from .subject import Subject
+from .subject import Fault, Subject
 from .tracing import Call, all_operations, trace
 
 N_ROWS = 6
+MAX_DRAWS = 10
 CRITERIA: dict[str, type[Loss]] = {"click": LogLoss, "rating": SquaredError, "ranking": BprLoss}
 PENALTY = Penalty(l2=0.3, l2_table=0.07)
 
@@ -49,10 +50,29 @@ def randomised(layer: Any, rng: Rng) -> Any:
     return layer
 
 
+def _lively(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], rng: Rng) -> Any:
+    """A randomised copy in which every parameter moves the output. Shut ReLUs would hide some."""
+    for _ in range(MAX_DRAWS):
+        layer = randomised(layer, rng)
+        subject = Subject(layer.forward, layer.backward, args, kwargs, layer.parameters())
+        try:
+            if all(_moves_output(subject, name) for name in subject.parameters):
+                break
+        except Fault:  # the checks will say whose it is
+            break
+    return layer
+
+
+def _moves_output(subject: Subject, name: str) -> bool:
+    before = subject.output()
+    with subject.setting({name: 1.001 * subject.tensors[name]}):
+        return not np.array_equal(subject.output(), before)
+
+
 def check_layer(layer: Layer, /, *args: Any, seed: int = 0, **kwargs: Any) -> Report:
     """Check a copy of `layer`, and all that it calls, on `layer.forward(*args, **kwargs)`."""
     rng = np.random.default_rng(seed)
-    checks = _layer_checks(randomised(layer, rng), args, kwargs, rng, set())
+    checks = _layer_checks(_lively(layer, args, kwargs, rng), args, kwargs, rng, set())
     return _until_failure(type(layer).__name__, checks)
 
 
@@ -118,14 +138,16 @@ def _model_checks(
 ) -> Iterator[Check]:
     layout, batches = example_batches(model_type.ids_only, rng)
     build: Callable[..., Model] = model_type
-    model, *variants = (
-        randomised(build(layout, rng, **{**model_type.example_settings, **other, **settings}), rng)
-        for other in ({}, *model_type.example_variants)
-    )
     mode = Mode(rng.spawn(1)[0])
+
+    def instance(other: Mapping[str, Any], batch: Batch) -> Any:
+        chosen = {**model_type.example_settings, **other, **settings}
+        return _lively(build(layout, rng, **chosen), (batch, mode), {}, rng)
+
+    model = instance({}, batches[0])
     yield from _layer_checks(model, (batches[0], mode), {}, rng, done)
-    for variant in variants:
-        yield from _layer_checks(variant, (batches[-1], mode), {}, rng, done)
+    for other in model_type.example_variants:
+        yield from _layer_checks(instance(other, batches[-1]), (batches[-1], mode), {}, rng, done)
 
     batch, y, parameters = batches[0], np.arange(N_ROWS) % 2.0, model.parameters()
     criteria = [CRITERIA[task]() for task in model_type.tasks]

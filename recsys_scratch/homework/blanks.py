@@ -70,6 +70,7 @@ def reading(exercise: Exercise) -> str:
     """Where the book derives this function: the equations that the answer's comments cite."""
     if exercise.chapter is None:
         return ""
-    cited = dict.fromkeys(re.findall(r"\beq\. (\d+\.\d+)", solution(exercise)))
+    found = set(re.findall(r"\beq\. (\d+\.\d+)", solution(exercise)))
+    cited = sorted(found, key=lambda number: [int(part) for part in number.split(".")])
     equations = f", equation{'s' * (len(cited) > 1)} {', '.join(cited)}" if cited else ""
     return f"Read chapter {exercise.chapter:02}{equations}."

@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, warn
 from ..gradcheck import GradientError, Report
 from ..resources import GRADIENT_TESTS
 from .assignment import MANIFEST, Assignment
@@ -88,7 +88,9 @@ def using_homework(folder: str | PathLike[str]) -> Iterator[Counter[str]]:
     Yields a count of the calls to each of them, by exercise.
     """
     folder, calls = Path(folder).resolve(), Counter[str]()
-    finished = [outcome.exercise for outcome in progress(folder) if outcome.passed]
+    outcomes = [o for o in progress(folder) if o.exercise.kind in ("forward", "backward")]
+    if failing := [o.exercise.id for o in outcomes if not (o.passed or o.blank)]:
+        warn(f"These fail their tests, so the package's run in their place: {', '.join(failing)}.")
     files = python_files(folder)
 
     def counted(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,7 +102,7 @@ def using_homework(folder: str | PathLike[str]) -> Iterator[Counter[str]]:
         return call
 
     with ExitStack() as stack:
-        for exercise in (e for e in finished if e.kind in ("forward", "backward")):
+        for exercise in (outcome.exercise for outcome in outcomes if outcome.passed):
             home = files[exercise.file][0].parent
             function = stack.enter_context(student_function(exercise, home, exercise.function))
             stand_in = counted(exercise.id, function)

@@ -75,7 +75,8 @@ class Candidate:
             if name != "mode":
                 found.append(difference(value, after[name], f"after the call, {name}"))
         for message in filter(None, found):
-            raise self._fault("value", message[0].upper() + message[1:])
+            advice = " An update must change its arrays in place." if right is None else ""
+            raise self._fault("value", message[0].upper() + message[1:] + advice)
         return yours
 
 

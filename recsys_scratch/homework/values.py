@@ -20,9 +20,11 @@ def difference(yours: Any, right: Any, name: str) -> str | None:
     if isinstance(right, tuple | list):
         fields = getattr(right, "_fields", None)
         if fields and getattr(yours, "_fields", None) != fields:
-            return f"{name} should be a {type(right).__name__}({', '.join(fields)})."
+            return f"{name} should be built as {type(right).__name__}({', '.join(fields)})."
         if not isinstance(yours, tuple | list) or len(yours) != len(right):
-            return f"{name} should have {len(right)} parts."
+            return (
+                f"{name} should have {len(right)} parts. Is the order as the backward pass expects?"
+            )
         labels = [f".{field}" for field in fields or []] or [f"[{i}]" for i in range(len(right))]
         parts = zip(yours, right, labels, strict=True)
         return next(filter(None, (difference(a, b, name + label) for a, b, label in parts)), None)

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from recsys_scratch import InputError
-from recsys_scratch.gradcheck import check_everything, check_operation
+from recsys_scratch.gradcheck import check_everything, check_layer, check_operation
 from recsys_scratch.gradcheck.checks import sibling
 from recsys_scratch.gradcheck.tracing import all_operations
 from recsys_scratch.nn.activations import relu, relu_backward
+from recsys_scratch.nn.linear import Linear
+from recsys_scratch.nn.mlp import MLP
 from recsys_scratch.nn.normalization import batch_norm, batch_norm_backward
+from recsys_scratch.nn.parameter import PREDICT
 
 X = np.random.default_rng(0).normal(size=(5, 3))
 
@@ -126,3 +129,37 @@ def test_a_forward_that_breaks_the_contract_is_the_one_named():
 def test_inputs_that_cant_be_checked(x, message):
     with pytest.raises(InputError, match=message):
         check_operation(relu, relu_backward, x)
+
+
+def test_a_flat_forward_proves_nothing():
+    assert check_operation(relu, relu_backward, -np.abs(X)).kind == "flat"
+
+
+def test_diagnosis_survives_a_forward_that_is_undefined_at_zero():
+    def forward(p, q):
+        length = np.linalg.norm(p, axis=1) * np.linalg.norm(q, axis=1)
+        return (p * q).sum(axis=1) / length, (p, q, length)
+
+    def lengths_held_constant(dy, cache):
+        p, q, length = cache
+        return (dy / length)[:, None] * q, (dy / length)[:, None] * p
+
+    assert check_operation(forward, lengths_held_constant, X, X[::-1] + 1).kind == "unknown"
+
+
+def test_shut_relus_dont_hide_a_wrong_layer():
+    class Doubling(MLP):
+        def backward(self, dy, caches):
+            return 2 * super().backward(dy, caches)
+
+    layer = Doubling(3, [1], np.random.default_rng(0))
+    assert {check_layer(layer, np.abs(X), PREDICT, seed=s).kind for s in range(20)} == {"factor"}
+
+
+def test_a_layer_must_add_to_its_gradients():
+    class Replacing(Linear):
+        def backward(self, dy, cache):
+            self.clear_grads()
+            return super().backward(dy, cache)
+
+    assert check_layer(Replacing(3, 2, np.random.default_rng(0)), X).kind == "overwritten"

@@ -21,17 +21,17 @@ def test_embedding(seed):
 
 
 @pytest.mark.exercise("embedding.embedding_backward")
-def test_embedding_backward(seed):
-    check_operation(embedding, embedding_backward, seed=seed).require()
-
-
-@pytest.mark.exercise("embedding.embedding_backward")
 def test_a_repeated_id_collects_every_share():
     v, cache = embedding(np.zeros((4, 1)), Lookup([[1, 1, 2]]))
     grad = embedding_backward(np.ones_like(v), cache)
     assert hasattr(grad, "rows"), "Return a RowGrad: a dense gradient costs as much as the table."
     assert sorted(grad.rows) == [1, 2], "Name each row that was read once, and no other row."
     assert_allclose(grad.dense(4), [[0], [2], [1], [0]])
+
+
+@pytest.mark.exercise("embedding.embedding_backward")
+def test_embedding_backward(seed):
+    check_operation(embedding, embedding_backward, seed=seed).require()
 
 
 @pytest.mark.exercise("embedding.weigh")

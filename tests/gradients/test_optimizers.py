@@ -39,6 +39,7 @@ def test_sgd(seed):
 @pytest.mark.exercise("optimizers.adagrad")
 def test_adagrad(seed):
     assert_allclose(after([[3], [4]], AdaGrad, learning_rate=0.1), [-0.18])
+    assert_allclose(after([[0, 1e-8]], AdaGrad, learning_rate=0.1), [0, -0.05])  # epsilon's work
     assert_goes_downhill(seed, AdaGrad)
 
 
@@ -46,6 +47,7 @@ def test_adagrad(seed):
 def test_adam(seed):
     # While a gradient stays the same, each step is the learning rate, whatever its size.
     assert_allclose(after([[3, -500]] * 2, Adam, learning_rate=0.1), [-0.2, 0.2])
+    assert_allclose(after([[0, 1e-8]], Adam, learning_rate=0.1), [0, -0.05])  # epsilon's work
     assert_goes_downhill(seed, Adam)
 
 

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from recsys_scratch import DataWarning
 from recsys_scratch.homework import check_exercise, using_homework
 from tests.homework.folders import start, write
 from tests.tables import fit, shop
@@ -57,7 +58,7 @@ def test_list_hint_and_solution(run):
     [
         ("return np.zeros(len(p)), DotCache(p, q)", "The output[0] is 0, and should be 11"),
         ("return np.full(len(p), 11.0), DotCache(p, q)", "should be"),
-        ("return (p * q).sum(1), (p, q)", "should be a DotCache(p, q)"),
+        ("return (p * q).sum(1), (p, q)", "should be built as DotCache(p, q)"),
         ("return (p * q).sum(1), DotCache(q, p)", "The cache.p"),
         ("return (p * q).sum(1)", "two things"),
         ("y = (p * q).sum(1); c = DotCache(p.copy(), q); p *= 2; return y, c", "After the call, p"),
@@ -99,7 +100,7 @@ def test_training_runs_on_the_finished_functions_only(run, tmp_path):
     for name in ("fm.second_order_backward", "fm.forward", "mf.dot"):
         write(tmp_path, name)
     write(tmp_path, "fm.second_order", "def second_order(e):\n    return e, e")
-    with using_homework(tmp_path) as calls:
+    with pytest.warns(DataWarning, match="fm.second_order"), using_homework(tmp_path) as calls:
         theirs = fit("fm").predict(shop(5))
     assert calls["fm.second_order_backward"] == 2 * 8  # two epochs of eight batches
     assert set(calls) == {"fm.second_order_backward", "fm.forward", "mf.dot"}
@@ -108,4 +109,5 @@ def test_training_runs_on_the_finished_functions_only(run, tmp_path):
 
     err = run("train", "fm", "adult", "--epochs", 1, "--homework", tmp_path)[2]
     assert "Your fm.second_order_backward: called 153 times." in err
-    assert "Your mf.dot: not needed here." in err
+    assert "Not needed by this run: mf.dot." in err
+    assert "in their place: fm.second_order." in err
