@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .data.dataset import Dataset, TableLike, as_frame
 from .data.encoder import Encoder
 from .data.examples import Examples
 from .data.splits import SPLIT_DESCRIPTIONS, Split, split_rows
-from .errors import InputError
+from .errors import InputError, unknown
 from .fitted import Fitted
 from .history import History
 from .models import Model, model_class
@@ -52,8 +52,11 @@ class Recommender:
         `data` is a Dataset, or a DataFrame or file with its `columns` named as for
         `Dataset.from_table`. Validation and test rows are held out of it unless given.
         """
-        dataset = data if isinstance(data, Dataset) and not columns else None
-        dataset = dataset or Dataset.from_table(data, **columns)
+        roles = settings.accepted_by(Dataset.from_table)
+        for name in columns.keys() - roles:
+            raise InputError(f"{unknown('column role', name, roles)} Settings go to Recommender.")
+        described = isinstance(data, Dataset) and not columns
+        dataset = cast(Dataset, data) if described else Dataset.from_table(data, **columns)
         schema = dataset.schema
         chosen = settings.resolve(self._model_type, schema.task, self._given)
         if self._model_type.ids_only:

@@ -16,6 +16,8 @@ from .scoring import item_logits
 def recommend(fitted: Fitted, user: Any, k: int) -> pd.DataFrame:
     """The user's k best unseen items, scored in the context of their last training row."""
     catalogue = _catalogue_of(fitted, k)
+    if pd.api.types.is_list_like(user):
+        raise InputError("recommend takes one user. Call it once for each.")
     (number,) = cells.positions_in(catalogue.names.user_index, [cells.as_text(user)])
     seen = catalogue.seen.items_of(number)  # none for a stranger, numbered -1
     items = np.delete(np.arange(catalogue.n_items), seen)

@@ -111,7 +111,7 @@ def handout(
     write_handout(chosen, folder / "handout")
     write_autograder(chosen, folder / "autograder.zip")
     points = sum(exercise.points for exercise in chosen.exercises)
-    print(f"{chosen.title}: {len(chosen.exercises)} exercises, {points:g} points.")
+    print(f"{chosen.title}. Exercises: {len(chosen.exercises)}. Points: {points:g}.")
     print(f"wrote {folder / 'handout'}\nwrote {folder / 'autograder.zip'}")
 
 

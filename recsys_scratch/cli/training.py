@@ -121,7 +121,10 @@ def _dataset(name: str, task: str | None, usual_task: str, columns: dict[str, An
         return table
     dataset = Dataset.from_table(table, **columns)
     if task not in (None, dataset.schema.task):
-        raise InputError(f"These columns set the {dataset.schema.task} task. Leave out --task.")
+        raise InputError(
+            f"These columns set the {dataset.schema.task} task. For a file, --label chooses "
+            "click, --rating chooses rating, and neither chooses ranking."
+        )
     return dataset
 
 

@@ -66,7 +66,7 @@ class Catalogue:
         known_users, known_items = (coder.row_names[1:] for coder in encoder.coders[:2])
         held_out = {user for part in split[1:] for user in cells.texts(ids(part)[0])[1]}
         all_users = known_users + tuple(sorted(held_out - {"", *known_users}))
-        integer_items = pd.api.types.is_integer_dtype(ids(train)[1])
+        integer_items = pd.api.types.infer_dtype(ids(train)[1].dropna().to_numpy()) == "integer"
         names = Names(all_users, known_items, None, integer_items)
 
         users, items = names.numbers(*ids(train))

@@ -61,7 +61,7 @@ def as_text(value: Any) -> str:
         return LIST_SEPARATOR.join(map(as_text, value))
     if not isinstance(value, str) and pd.isna(value):
         return ""
-    text = unicodedata.normalize("NFC", str(value).strip())
+    text = unicodedata.normalize("NFC", str(value).strip()).removesuffix(" 00:00:00")
     return text.partition(".")[0] if "." in text and _WHOLE_FLOAT.fullmatch(text) else text
 
 
@@ -122,6 +122,8 @@ def labels(column: pd.Series) -> Array:
 
 def times(column: pd.Series) -> Array:
     """Numbers that sort as the times do."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.start_time
     advice = "A time is a number, or a date with the year first, such as 2024-03-31 18:05."
     if not pd.api.types.is_datetime64_any_dtype(column):
         values, unreadable = try_numbers(column)

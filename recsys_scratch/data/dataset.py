@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import pandas as pd
 
 from ..errors import InputError
 from . import cells
 from .files import read_table
-from .inference import earlier_rows, infer_kind, infer_owner
+from .inference import earlier_rows, infer_kind, infer_owner, warn_of_unnamed_label
 from .schema import Field, Kind, Owner, Schema
 from .splits import SplitName
 
@@ -47,10 +47,12 @@ class Dataset:
         def one(name: str | None) -> str | None:
             return None if name is None else str(cells.find_column(frame, name))
 
-        def many(*names: Names | None) -> list[str]:
-            listed = [n for g in names if g for n in ([g] if isinstance(g, str) else g)]
-            return [*dict.fromkeys(str(cells.find_column(frame, name)) for name in listed)]
+        def many(*groups: Any) -> list[str]:
+            listed = (n for g in groups for n in (g if pd.api.types.is_list_like(g) else [g]))
+            return [*dict.fromkeys(filter(None, map(one, listed)))]
 
+        special = (label, rating, user, item, time, title)
+        label, rating, user, item, time, title = map(one, special)
         if label and rating:
             raise InputError("Name a label or a rating to predict, not both.")
         if not (label or rating or (user and item)):
@@ -72,19 +74,19 @@ class Dataset:
         repeats = {who: earlier_rows(cells.column_of(frame, n)) for who, n in ids.items() if n}
         fields = []
         for name in sorted(map(str, frame.columns), key=str.casefold):  # whatever the file's order
-            if kind_of.get(name) in unused or (name == one(time) and name not in kind_of):
+            if kind_of.get(name) in unused or (name == time and name not in kind_of):
                 continue
             column = cells.column_of(frame, name)
-            if (
-                name not in kind_of and column.isna().all()
-            ):  # as a separator at each line's end makes
-                continue
+            if name not in kind_of and column.isna().all():
+                continue  # a separator at the end of each line makes such a column
             kind = kind_of.get(name) or infer_kind(column)
             owner = owner_of.get(name) or (infer_owner(column, repeats) if repeats else "context")
             fields.append(Field(name, cast(Kind, kind), cast(Owner, owner)))
         if not fields:
             raise InputError(f"No column of {cells.source_of(frame)} is left to learn from.")
-        schema = Schema(tuple(fields), *map(one, (label, rating, user, item, time, title)))
+        schema = Schema(tuple(fields), label, rating, user, item, time, title)
+        if schema.task == "ranking":
+            warn_of_unnamed_label(frame, [f for f in fields if f.name not in kind_of])
         by_time: SplitName = "last" if schema.task == "ranking" else "time"
         return cls(frame, schema, by_time if time else "random")
 

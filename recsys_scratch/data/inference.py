@@ -1,7 +1,7 @@
 """What a column most likely is, where nobody has said."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import warn
 from ..nn.types import Ids
 from . import cells
-from .schema import Kind, Owner
+from .schema import Field, Kind, Owner
 
 # Such as $1,200.50, 3.5 kg and (2.5)
 DRESSED_NUMBER = re.compile(r"\W{0,3}\d+([,.' ]\d{3})*[.,]\d+[^\d|]{0,6}")
@@ -25,12 +25,22 @@ def infer_kind(column: pd.Series) -> Kind:
     _, distinct = cells.texts(column)
     if sum(bool(DRESSED_NUMBER.fullmatch(text)) for text in distinct) > 0.9 * len(distinct):
         return "numeric"  # so that the encoder refuses it by cell, unless it's named categorical
-    if mostly_numbers and len(distinct) > max(50, len(finite) / 2):
+    if any(cells.LIST_SEPARATOR in text for text in distinct):
+        return "multi"
+    if len(distinct) > max(50, len(column) / 2):
         warn(
-            f"Column {column.name!r} holds whole numbers that seldom repeat, and is read as "
-            "categories. If it is a quantity, name it as numeric; if it numbers rows, ignore it."
+            f"Column {column.name!r} is read as categories, but its values seldom repeat. If it is "
+            "a quantity, a time or a title, name it as one; otherwise consider ignoring it."
         )
-    return "multi" if any(cells.LIST_SEPARATOR in text for text in distinct) else "categorical"
+    return "categorical"
+
+
+def warn_of_unnamed_label(frame: pd.DataFrame, inferred: Iterable[Field]) -> None:
+    for field in inferred:
+        if (field.kind, field.owner) == ("categorical", "context"):
+            _, distinct = cells.texts(cells.column_of(frame, field.name))
+            if len(distinct) == 2 and all(text.lower() in cells.LABELS for text in distinct):
+                warn(f"Every row counts as a positive. If {field.name!r} is a label, name it so.")
 
 
 def earlier_rows(ids: pd.Series) -> tuple[Ids, Ids]:

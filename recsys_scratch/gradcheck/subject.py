@@ -59,7 +59,9 @@ class Subject:
         self.tensors = {name: self.arguments[name] for name in self.inputs}
         self.tensors |= {name: parameter.value for name, parameter in self.parameters.items()}
         if not self.tensors:
-            raise InputError("There is no float array to differentiate. Write 1.0, not 1.")
+            raise InputError(
+                "There is no float array to differentiate: give NumPy arrays of floats."
+            )
         if sum(tensor.size for tensor in self.tensors.values()) > MAX_ENTRIES:
             raise InputError(f"Check small inputs: at most {MAX_ENTRIES:,} numbers in all.")
 
@@ -80,6 +82,8 @@ class Subject:
             result = self.forward(*call.args, **call.kwargs)
         if not (isinstance(result, tuple) and len(result) == 2):
             raise Fault("returns", "It should return two things: the output and a cache.", True)
+        if getattr(result[0], "dtype", None) in (np.float16, np.float32):
+            raise Fault("returns", "Its output must stay float64, or rounding swamps it.", True)
         return *result, arguments
 
     def gradients(self, dy: Array, clear: bool = True) -> dict[str, Array]:

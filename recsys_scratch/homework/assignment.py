@@ -95,6 +95,11 @@ def _worth(name: str, points: float, folder: Path) -> list[Exercise]:
         if not problem.id.isidentifier() or keyword.iskeyword(problem.id) or problem.id in taken:
             raise InputError(f"Rename {name}: it needs a Python name that no model or layer has.")
         return [replace(problem, points=points)]
-    chosen = select(name)
+    if name in KEYS:
+        raise InputError(f"{name} belongs above the line [exercises].")
+    try:
+        chosen = select(name)
+    except InputError as error:
+        raise InputError(f'{error} A problem of your own is named as a file: "x.py".') from None
     total = sum(exercise.points for exercise in chosen)
     return [replace(exercise, points=points * exercise.points / total) for exercise in chosen]

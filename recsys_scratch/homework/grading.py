@@ -96,7 +96,9 @@ def students_in(folder: Path, assignment: Assignment | None) -> dict[str, Path]:
         raise InputError(f"There is no folder {str(folder)!r}.")
     exercises = assignment.exercises if assignment else (course() | twists()).values()
     entries = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__"))]
-    if {e.file.lower() for e in exercises} & {path.name.lower() for path in entries}:
+    originals = {exercise.source.resolve() for exercise in exercises}  # may lie beside a class
+    handed_in = {path.name.lower() for path in entries if path.resolve() not in originals}
+    if handed_in & {exercise.file.lower() for exercise in exercises}:
         return {}
     if (folder / "pytest.ini").exists():  # a handout, with its modules gone
         return {}

@@ -1,6 +1,7 @@
 """An instructor's problem: a file with a function `f` and its inputs, `f_example(rng)`."""
 
 import ast
+import copy
 import functools
 import inspect
 import runpy
@@ -54,6 +55,9 @@ class Problem:
             raise InputError(f"{self.name}_example(rng) must return the inputs: {error}") from error
         if failure and failure.name == self.name:
             raise InputError(failure.explain())
+        inputs = self.example(np.random.default_rng(0))
+        if isinstance(self.forward(**copy.deepcopy(inputs)), tuple):
+            raise InputError(f"{self.name} must return its output alone, with no cache.")
         lines = self.text.splitlines(keepends=True)
         for node in reversed(ast.parse(self.text).body):
             if isinstance(node, ast.FunctionDef) and node.name == f"{self.name}_backward":
@@ -61,7 +65,6 @@ class Problem:
                 del lines[first - 1 : node.end_lineno]
         parameters = inspect.signature(self.forward).parameters.values()
         bare = [p.replace(annotation=p.empty, default=p.empty) for p in parameters]
-        inputs = self.example(np.random.default_rng(0))
         floats = [
             p.name for p in bare if p.kind != p.KEYWORD_ONLY and _is_float(inputs.get(p.name))
         ]

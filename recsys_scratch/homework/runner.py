@@ -70,7 +70,10 @@ def _prepare(room: Path, assignment: Assignment, submission: Path) -> dict[str, 
     for name, text in (files | test_files(assignment)).items():
         (room / name).write_text(text, "utf-8")
     expected = {exercise.file.lower(): exercise.file for exercise in assignment.exercises}
-    trouble = {name: f"{file} is missing." for name, file in expected.items()}
+    trouble = {
+        name: f"{file} is missing. It needs that very name, unzipped."
+        for name, file in expected.items()
+    }
     for name, (path, *rivals) in python_files(submission).items():
         if rivals:
             trouble[name] = f"There are {1 + len(rivals)} files called {name}. Hand in one."
@@ -113,7 +116,8 @@ def _run_pytest(
         return _blame(room, assignment, exercises)
     if not (room / "report.xml").exists():
         raise InputError(
-            f"pytest ended with status {process.returncode} and no report. Is megabytes too low?"
+            f"pytest ended with status {process.returncode} and no report. "
+            "Is it installed, and is the limit on megabytes high enough?"
         )
     results = _read_report(room / "report.xml")
     return {e.id: results.get(e.id, "Its tests didn't run.") for e in exercises}

@@ -26,17 +26,16 @@ def run_file(path: Path, package: str = "") -> dict[str, Any]:
     namespace: dict[str, Any] = {"__name__": f"homework_{path.stem}", "__file__": str(path)}
     namespace["__package__"] = package
     module = types.ModuleType(namespace["__name__"])
-    sys.path.append(str(path.parent))  # for helper modules of their own
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
         exec(compile(path.read_bytes(), str(path), "exec"), namespace)
     except SyntaxError as error:
-        message = f"{path.name} has a syntax error on line {error.lineno}: {error.msg}."
+        where = f"on line {error.lineno}" if error.lineno else "(is it saved as UTF-8?)"
+        message = f"{path.name} has a syntax error {where}: {error.msg}."
         raise Fault("error", message) from None
     except (Exception, SystemExit) as error:
         raise Fault("error", f"{path.name} raised {error!r} while it was loaded.") from error
     finally:
-        sys.path.remove(str(path.parent))
         del sys.modules[module.__name__]
     return namespace
 
@@ -44,14 +43,12 @@ def run_file(path: Path, package: str = "") -> dict[str, Any]:
 @contextmanager
 def student_function(exercise: Exercise, folder: Path, name: str) -> Iterator[Callable[..., Any]]:
     """The student's function `name`. To it, the file's other exercises are the package's."""
-    if exercise.kind == "problem":
-        yield _defined(run_file(folder / exercise.file), name, exercise)
-        return
-    real = vars(importlib.import_module(exercise.module))
-    namespace = run_file(folder / exercise.file, real["__package__"])
-    function = _defined(namespace, name, exercise)
-    owner = name.rpartition(".")[0]
     with ExitStack() as stack:
+        sys.path.append(str(folder))  # for helper modules of their own
+        stack.callback(sys.path.remove, str(folder))
+        real = {} if exercise.kind == "problem" else vars(importlib.import_module(exercise.module))
+        namespace = run_file(folder / exercise.file, real.get("__package__", ""))
+        function, owner = _defined(namespace, name, exercise), name.rpartition(".")[0]
         if owner:  # a method runs on the package's class, which borrows the student's helpers
             for key, helper in vars(namespace[owner]).items():
                 if not key.startswith("__") and not hasattr(real[owner], key):

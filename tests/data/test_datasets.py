@@ -6,6 +6,7 @@ from recsys_scratch import (
     Dataset,
     DataWarning,
     InputError,
+    Recommender,
     load_dataset,
     planted_clicks,
     read_table,
@@ -54,10 +55,27 @@ def test_kinds_and_owners():
 
 def test_attributes_are_recognised_so_that_they_cant_give_the_item_away():
     frame = shop().assign(age=lambda f: f["user"] % 5, rare=lambda f: f.index == 7)
-    fields = Dataset.from_table(frame, user="user", item="item").schema.fields
+    fields = Dataset.from_table(frame, label="click", user="user", item="item").schema.fields
     owned = {field.name: field.owner for field in fields if field.owner != "context"}
     item_columns = dict.fromkeys(["item", "price", "tags", "title"], "item")
     assert owned == {"user": "user", "age": "user", **item_columns}
+
+
+def test_a_forgotten_label_gets_a_warning():
+    with pytest.warns(DataWarning, match="If 'click' is a label"):
+        Dataset.from_table(shop(), user="user", item="item")
+
+
+def test_columns_without_names():
+    frame = shop()[["click", "user", "item"]].set_axis(range(3), axis=1)
+    model = Recommender("mf", epochs=1).fit(frame, label=0, user=1, item=2, progress=False)
+    assert model.encoder.schema.task == "click"
+    with pytest.raises(InputError, match="Settings go to Recommender"):
+        model.fit(frame, label=0, epochs=2)
+
+
+def test_a_date_is_one_value_as_a_timestamp_and_as_text():
+    assert cells.as_text(pd.Timestamp("2024-03-01")) == cells.as_text("2024-03-01")
 
 
 def test_column_order_and_empty_columns_change_nothing():

@@ -85,6 +85,28 @@ def test_from_an_assignment_to_a_gradebook(run, tmp_path):
     assert "no earlier grades" in run("homework", "grade", "class", "--out", "class-grades")[2]
 
 
+@pytest.mark.parametrize(
+    ("returned", "message"), [("x.astype('float32')", "float64"), ("2 * x, x", "no cache")]
+)
+def test_a_problem_that_the_right_answer_would_fail_is_refused(run, returned, message):
+    example = "def f_example(rng):\n    return {'x': rng.normal(size=3)}\n"
+    Path("mine.py").write_text(f"def f(x):\n    return {returned}\n{example}")
+    Path("a.toml").write_text('[exercises]\n"mine.py" = 1')
+    assert message in run("homework", "handout", "a.toml", "set")[2]
+
+
+def test_the_assignment_may_lie_beside_the_class_and_helper_modules_count(run, tmp_path):
+    shutil.copytree(EXAMPLE.parent, "class")
+    start(tmp_path / "class/one", "fm")
+    Path("class/one/aid.py").write_text("def others(e):\n    return e.sum(1, keepdims=True) - e")
+    text = "def second_order_backward(dy, c):\n    import aid\n"
+    text += "    return aid.others(c.e) * dy[:, None, None]"
+    write(tmp_path / "class/one", "fm.second_order_backward", text)
+    assert run("homework", "grade", "class", "--assignment", "class/assignment.toml")[1] == (
+        "one: 4 of 14\n"
+    )
+
+
 def test_one_submission_as_gradescope_reads_it(run, tmp_path):
     start(tmp_path / "one", "linear")
     write(tmp_path / "one", "linear.linear_backward")

@@ -167,11 +167,13 @@ OTHER_VALUES = {
 
 @every_task
 def test_each_setting_changes_the_result_or_is_refused(name, task):
-    # A high rate makes validation worsen, so that the stopping settings have something to do.
-    base = {"epochs": 6, "patience": 4, "learning_rate": 0.3, **tiny(name)}
+    # On shuffled targets validation soon worsens, so the stopping settings have something to do.
+    frame = shop(300)
+    frame[["click", "stars"]] = frame[["click", "stars"]].to_numpy()[::-1]
+    base = {"epochs": 7, "patience": 5, "learning_rate": 0.05, **tiny(name)}
 
     def outcome(**changed):
-        model = fit(name, task, shop(300), **base | changed)
+        model = fit(name, task, frame, **base | changed)
         history = model.history
         return (
             model.predict(shop(20)).tolist(),
@@ -179,7 +181,7 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
             [e["loss"] for e in history.epochs],
         )
 
-    settings = fit(name, task, shop(300), **base).settings
+    settings = fit(name, task, frame, **base).settings
     usual = outcome()
     for setting, value in settings.items():
         other = "log" if value == "bpr" else OTHER_VALUES[setting]
@@ -202,7 +204,7 @@ def test_a_misspelt_setting_is_refused_with_the_nearest_name(name):
 @every_model
 def test_a_new_user_is_scored_from_the_item_not_from_noise(name):
     data = planted_clicks(8000, {"user": 60, "item": 40}, main=1.0).data
-    model = Recommender(name, epochs=8).fit(data, progress=False)
+    model = Recommender(name).fit(data, progress=False)
     report = model.evaluate(model.split.test.assign(user="stranger"), baselines=True)
     assert report["logloss"] < report.baselines["item bias"]["logloss"] + 0.03
 
