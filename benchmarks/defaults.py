@@ -1,7 +1,7 @@
 """The search behind a model's default settings: python -m benchmarks.defaults MODEL DATA_FOLDER
 
-Each point of a grid is scored on the validation rows of several tables, and the point with the
-best mean becomes the model's `tasks` entry. No test row is scored.
+Each point of a grid is scored on the validation rows of several tables, and a point within
+0.001 of the best mean becomes the model's `tasks` entry. No test row is scored.
 """
 
 import argparse
