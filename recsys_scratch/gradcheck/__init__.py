@@ -2,7 +2,7 @@
 
 from .checks import check_operation
 from .results import GradientError, Report
-from .wiring import check_everything, check_layer, check_model
+from .wiring import check_everything, check_layer, check_model, check_wiring
 
 __all__ = [
     "GradientError",
@@ -11,4 +11,5 @@ __all__ = [
     "check_layer",
     "check_model",
     "check_operation",
+    "check_wiring",
 ]

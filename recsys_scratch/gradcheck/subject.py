@@ -215,6 +215,8 @@ def _fresh(value: Any) -> Any:
 
 
 def _flatten(y: Any) -> Array:
+    if _is_float_array(y):
+        return y.flatten()
     with _contained(in_forward=True):
         parts = y if isinstance(y, tuple) else (y,)
         return np.concatenate([np.ravel(part) for part in parts], dtype=np.float64)

@@ -72,7 +72,7 @@ def trace(
         if not calls and not operations:
             raise
     finally:
-        sys.setprofile(profiler)
+        sys.setprofile(profiler if callable(profiler) else None)  # cProfile's can't be put back
         for layer in layers:
             del layer.forward
     return list(dict.fromkeys(operations)), calls

@@ -83,6 +83,16 @@ def check_model(model: str | type[Model], seed: int = 0, **settings: Any) -> Rep
     return _until_failure(model_type.__name__, checks)
 
 
+def check_wiring(model_type: type[Model], seed: int = 0) -> Report:
+    """Check only the model's own backward pass, taking its layers and operations on trust."""
+    rng = np.random.default_rng(seed)
+    checks = (
+        _call_check(Call(model, args, {}), model.forward, model.parameters(), rng)
+        for model, args in _instances(model_type, {}, rng)
+    )
+    return _until_failure(model_type.__name__, checks)
+
+
 def check_everything(seed: int = 0) -> Report:
     """Check every operation in the package, then every model."""
     rng, done = np.random.default_rng(seed), set[object]()
@@ -133,23 +143,28 @@ def _call_check(
     return check(subject, f"{name}.forward", f"{name}.backward", rng)
 
 
+def _instances(
+    model_type: type[Model], settings: Mapping[str, Any], rng: Rng
+) -> Iterator[tuple[Any, tuple[Batch, Mode]]]:
+    """Tiny models that between them take every path, each with its forward pass's arguments."""
+    build: Callable[..., Model] = model_type
+    layout, batches = example_batches(model_type.ids_only, rng)
+    mode = Mode(rng.spawn(1)[0])
+    cases = [({}, batches[0]), *((other, batches[-1]) for other in model_type.example_variants)]
+    for other, batch in cases:
+        instance = build(layout, rng, **{**model_type.example_settings, **other, **settings})
+        yield _lively(instance, (batch, mode), {}, rng), (batch, mode)
+
+
 def _model_checks(
     model_type: type[Model], settings: Mapping[str, Any], rng: Rng, done: set[object]
 ) -> Iterator[Check]:
-    layout, batches = example_batches(model_type.ids_only, rng)
-    build: Callable[..., Model] = model_type
-    mode = Mode(rng.spawn(1)[0])
+    instances = list(_instances(model_type, settings, rng))
+    for instance, args in instances:
+        yield from _layer_checks(instance, args, {}, rng, done)
 
-    def instance(other: Mapping[str, Any], batch: Batch) -> Any:
-        chosen = {**model_type.example_settings, **other, **settings}
-        return _lively(build(layout, rng, **chosen), (batch, mode), {}, rng)
-
-    model = instance({}, batches[0])
-    yield from _layer_checks(model, (batches[0], mode), {}, rng, done)
-    for other in model_type.example_variants:
-        yield from _layer_checks(instance(other, batches[-1]), (batches[-1], mode), {}, rng, done)
-
-    batch, y, parameters = batches[0], np.arange(N_ROWS) % 2.0, model.parameters()
+    model, (batch, mode) = instances[0]
+    y, parameters = np.arange(N_ROWS) % 2.0, model.parameters()
     criteria = [CRITERIA[task]() for task in model_type.tasks]
     for criterion in criteria:
         yield from _layer_checks(criterion, (rng.normal(size=N_ROWS),), {"y": y}, rng, done)

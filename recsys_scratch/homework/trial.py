@@ -3,6 +3,7 @@
 import copy
 import inspect
 import traceback
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,10 +18,11 @@ from .swapping import clone, package_function, standing_in, student_function
 from .values import difference
 
 WATCHED_CALLS = 3  # following a call line by line is slow
+COMPARED_CALLS = 3  # for each input; the calls after them are finite differences' nudges
 
 
 class Candidate:
-    """A student's function. A forward pass is compared with the package's at every call."""
+    """A student's function. A forward pass is compared with the package's on each new input."""
 
     def __init__(
         self, exercise: Exercise, folder: Path, name: str, function: Any, answer: Any
@@ -29,6 +31,7 @@ class Candidate:
         self.function, self.answer = function, answer
         self.is_forward = exercise.kind == "forward"
         self.calls, self.running = 0, False
+        self.cases = Counter[tuple[Any, ...]]()  # calls, by the arguments' shapes or identities
         self.objection: str | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -36,7 +39,10 @@ class Candidate:
             self.objection = BORROWED
             raise self._fault("dishonest", BORROWED)
         self.calls += 1
-        return (self._compared if self.is_forward else self._guarded)(args, kwargs)
+        case = tuple(getattr(argument, "shape", id(argument)) for argument in args)
+        self.cases[case] += 1
+        compare = self.is_forward and self.cases[case] <= COMPARED_CALLS
+        return (self._compared if compare else self._guarded)(args, kwargs)
 
     def _fault(self, kind: str, message: str) -> Fault:
         return Fault(kind, message, self.is_forward)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recsys_scratch.gradcheck import check_model, check_operation
+from recsys_scratch.gradcheck import check_operation, check_wiring
 from recsys_scratch.homework.debugging.deepfm_debug import two_branches, two_branches_backward
 from recsys_scratch.models.deepfm import DeepFM
 from recsys_scratch.nn.batch import Batch, Layout
@@ -22,12 +22,12 @@ def test_forward(seed):
     model.mlp.layers[0].linear.W.value[:] = 1
     model.output.W.value[:] = 100
     assert_allclose(model.forward(Batch(ids=[[1, 2]]))[0], [11 + 1000])  # the pair, the network
-    check_model("deepfm", seed).require()
+    check_wiring(DeepFM, seed).require()
 
 
 @pytest.mark.exercise("deepfm.backward")
 def test_backward(seed):
-    check_model("deepfm", seed).require()
+    check_wiring(DeepFM, seed).require()
 
 
 @pytest.mark.exercise("deepfm.debug")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recsys_scratch.gradcheck import check_model, check_operation
+from recsys_scratch.gradcheck import check_operation, check_wiring
 from recsys_scratch.homework.debugging.fm_debug import free_pairs, free_pairs_backward
 from recsys_scratch.models.fm import FM, second_order, second_order_backward
 from recsys_scratch.nn.batch import Batch, Layout
@@ -32,12 +32,12 @@ def test_forward(seed):
     model.factors.table.value[1:] = [[1, 2], [3, 4]]
     z, _ = model.forward(Batch(ids=[[1, 2]], x=np.array([[2.0, 3.0]])))
     assert_allclose(z, [66])  # 2 * 3 * 11
-    check_model("fm", seed).require()
+    check_wiring(FM, seed).require()
 
 
 @pytest.mark.exercise("fm.backward")
 def test_backward(seed):
-    check_model("fm", seed).require()
+    check_wiring(FM, seed).require()
 
 
 @pytest.mark.exercise("fm.debug")

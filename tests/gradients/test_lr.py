@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recsys_scratch.gradcheck import check_model, check_operation
+from recsys_scratch.gradcheck import check_operation, check_wiring
 from recsys_scratch.homework.debugging.lr_debug import sparse_logit, sparse_logit_backward
 from recsys_scratch.models.lr import LR, first_order, first_order_backward
 from recsys_scratch.nn.batch import Batch, Layout
@@ -32,12 +32,12 @@ def test_forward(seed):
     model.weights.table.value[1:] = [[10], [100]]
     z, _ = model.forward(Batch(ids=[[1, 2]], x=np.array([[2.0, 3.0]])))
     assert_allclose(z, [321])
-    check_model("lr", seed).require()
+    check_wiring(LR, seed).require()
 
 
 @pytest.mark.exercise("lr.backward")
 def test_backward(seed):
-    check_model("lr", seed).require()
+    check_wiring(LR, seed).require()
 
 
 @pytest.mark.exercise("lr.debug")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from recsys_scratch.gradcheck import check_model, check_operation
+from recsys_scratch.gradcheck import check_operation, check_wiring
 from recsys_scratch.homework.debugging.mf_debug import margin, margin_backward
 from recsys_scratch.models.mf import MF, dot, dot_backward
 from recsys_scratch.nn.batch import Batch, Layout
@@ -31,12 +31,12 @@ def test_forward(seed):
     model.linear.weights.table.value[1:] = [[100], [200]]
     model.factors.table.value[1:] = [[1, 2], [3, 4]]
     assert_allclose(model.forward(Batch(ids=[[1, 2]]))[0], [311])
-    check_model("mf", seed).require()
+    check_wiring(MF, seed).require()
 
 
 @pytest.mark.exercise("mf.backward")
 def test_backward(seed):
-    check_model("mf", seed).require()
+    check_wiring(MF, seed).require()
 
 
 @pytest.mark.exercise("mf.debug")
