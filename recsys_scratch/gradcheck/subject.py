@@ -49,7 +49,7 @@ class Subject:
         self.arguments = {name: _as_float64(value) for name, value in bound.arguments.items()}
         sources = _random_sources(forward, self.arguments.values())
         self.random_states = [(source, source.state) for source in sources]
-        floats = [name for name, value in self.arguments.items() if _is_float_array(value)]
+        floats = [name for name, value in self.arguments.items() if is_float_array(value)]
         for name in set(wrt or ()) - set(floats):
             raise unknown("float array called", name, floats)
         constant = inspect.Parameter.KEYWORD_ONLY
@@ -197,12 +197,12 @@ def _refuse_changes(
             raise Fault("in_place", f"It changes {name} in place. {advice}", in_forward)
 
 
-def _is_float_array(value: Any) -> bool:
+def is_float_array(value: Any) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind == "f"
 
 
 def _as_float64(value: Any) -> Any:
-    if _is_float_array(value):
+    if is_float_array(value):
         return np.array(value, np.float64, order="C")
     return copy.deepcopy(value)
 
@@ -215,7 +215,7 @@ def _fresh(value: Any) -> Any:
 
 
 def _flatten(y: Any) -> Array:
-    if _is_float_array(y):
+    if is_float_array(y):
         return y.flatten()
     with _contained(in_forward=True):
         parts = y if isinstance(y, tuple) else (y,)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..gradcheck.subject import is_float_array
 from ..nn.types import Array
 
 BORROWED = "It uses the package's answer to this exercise, so it earns nothing."
@@ -97,7 +98,7 @@ def _float_arrays(value: Any) -> Iterator[Array]:
     if isinstance(value, tuple | list):
         for part in value:
             yield from _float_arrays(part)
-    elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+    elif is_float_array(value):
         yield value
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..gradcheck import Report, check_operation
+from ..gradcheck.subject import is_float_array
 
 
 class Problem:
@@ -66,7 +67,7 @@ class Problem:
         parameters = inspect.signature(self.forward).parameters.values()
         bare = [p.replace(annotation=p.empty, default=p.empty) for p in parameters]
         floats = [
-            p.name for p in bare if p.kind != p.KEYWORD_ONLY and _is_float(inputs.get(p.name))
+            p.name for p in bare if p.kind != p.KEYWORD_ONLY and is_float_array(inputs.get(p.name))
         ]
         gradients = ", ".join(f"d{name}" for name in floats)
         return (
@@ -75,7 +76,3 @@ class Problem:
             + f'    """Given the output\'s gradient, return {gradients}."""\n'
             + '    raise NotImplementedError("not written yet")\n'
         )
-
-
-def _is_float(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind == "f"
