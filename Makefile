@@ -11,7 +11,7 @@ demo: $(VENV)/course
 	$(BIN)/recsys-scratch recommend build/demo.npz --user 7
 
 test: $(VENV)/course
-	$(BIN)/python -m pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto $(ARGS)
 
 lab: $(VENV)/course
 	$(BIN)/jupyter lab chapters

@@ -11,7 +11,7 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
-from IPython.display import Image, Markdown, display
+from IPython.display import Markdown, display
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
@@ -52,7 +52,7 @@ def precomputed(name: str) -> Any:
 
 def show(figure: Figure, alt: str) -> None:
     """Show a figure once, with a description for readers who can't see it."""
-    display(Image(_png(figure, bbox_inches="tight"), alt=alt))
+    _display({"image/png": _png(figure, bbox_inches="tight"), "text/plain": alt}, alt)
 
 
 def slider(
@@ -63,22 +63,25 @@ def slider(
     Every picture is drawn now, so moving the slider needs neither a kernel nor a network.
     """
     labels = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
-    frames = [base64.b64encode(_png(draw(value))).decode() for value in values]
+    frames = [_png(draw(value)) for value in values]
     start = [*values].index(at)
     page = SLIDER.format(
         name=html.escape(name), alt=html.escape(alt), last=len(values) - 1, start=start,
         labels=html.escape(json.dumps(labels)), label=html.escape(labels[start]),
         frames=" ".join(frames), frame=frames[start],
     )  # fmt: skip
-    bundle = {"text/html": page, "image/png": frames[start]}
-    display(bundle, metadata={"image/png": {"alt": alt}}, raw=True)
+    _display({"text/html": page, "image/png": frames[start]}, alt)
 
 
-def _png(figure: Figure, **options: Any) -> bytes:
+def _display(bundle: dict[str, str], alt: str) -> None:
+    display(bundle, metadata={"image/png": {"alt": alt}}, raw=True)  # Colab's Image takes no alt
+
+
+def _png(figure: Figure, **options: Any) -> str:
     picture = io.BytesIO()
     figure.savefig(picture, format="png", metadata={"Software": None}, **options)
     plt.close(figure)
-    return picture.getvalue()
+    return base64.b64encode(picture.getvalue()).decode()
 
 
 class Diagram:

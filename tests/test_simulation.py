@@ -109,12 +109,16 @@ def test_bait_harms_only_where_lists_have_lasting_effects(lasting):
     assert (mean_logit(1) - mean_logit(-1) > 0.5) if lasting else mean_logit(1) == mean_logit(-1)
 
 
-def test_learners_beat_random_and_a_seed_repeats():
-    result = simulate(lasting=False, gamma=0, **BRIEF | {"users": 400})
+def test_learners_beat_random():
+    # Over four sites, the worst learner gets about 1.5 times random's clicks.
+    result = simulate(lasting=False, gamma=0, **BRIEF | {"users": 600, "log_days": 4, "seeds": 4})
     clicks = result.to_frame()["clicks"]
-    assert clicks["oracle"] > clicks.drop(["random", "oracle"]).min() > 1.2 * clicks["random"]
-    again = simulate("drn", lasting=False, gamma=0, **BRIEF | {"users": 400})
-    assert again.daily.equals(result.daily.loc[["drn"]])
+    assert clicks["oracle"] > clicks.drop(["random", "oracle"]).min() > 1.25 * clicks["random"]
+
+
+def test_a_seed_repeats_whichever_agents_run_beside_it():
+    alone, beside = simulate("drn", **BRIEF), simulate("online", "drn", **BRIEF)
+    assert alone.daily.equals(beside.daily.loc[["drn"]])
 
 
 @pytest.mark.parametrize(

@@ -65,10 +65,13 @@ def test_a_held_out_label_reaches_later_rows_only(name, settings):
     model, frame = fit(name, **settings), shop()
     test = model.split.test
     frame.loc[test.index, "click"] ^= 1
-    changed = fit(name, frame=frame, **settings).predict(test) != model.predict(test)
+    models = model, fit(name, frame=frame, **settings)
+    for fitted in models:  # other histories make other batches, which round differently
+        fitted.model.astype(np.float64)
+    change = np.abs(models[0].predict(test) - models[1].predict(test))
     is_first = test["time"] == test.groupby("user")["time"].transform("min")
-    assert not changed[is_first].any()
-    assert changed[~is_first].any()
+    assert change[is_first].max() < 1e-10
+    assert change[~is_first].max() > 1e-6
 
 
 def test_a_negative_has_its_positives_history_and_each_event_another_item_as_decoy():
