@@ -4,12 +4,17 @@ The tests open these in every later version, so an existing one is never written
 """
 
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from recsys_scratch import simulate
+from recsys_scratch.homework.exercises import course
 from recsys_scratch.models.drn import Requests
+from tests.homework.folders import start, write
+from tests.models.examples import CASES
 from tests.tables import TRAINED, fit, shop
 
 SAVED = Path(__file__).parent.parent / "tests/saved"
@@ -26,6 +31,22 @@ if __name__ == "__main__":
             model.save(SAVED / f"{name}.npz")
             top = model.recommend(3, k=3)["item"].tolist()
             expected[name] = {"scores": model.predict(rows).tolist(), "top": top}
+    others = [(name, None, changed) for name, changed in CASES if changed]
+    others += [("fm", "click", {"history": 3}), ("mf", "ranking", {"loss": "bpr"})]
+    for number, (name, task, changed) in enumerate(others):
+        if (stem := f"{name}-{number}") not in expected:
+            settings = {**TRAINED[name].example_settings, **changed}
+            idle = TRAINED[name].idle_settings(fit(name, task).settings | settings)
+            model = fit(name, task, **{k: v for k, v in settings.items() if k not in idle})
+            model.save(SAVED / f"{stem}.npz")
+            top = model.recommend(3, k=3)["item"].tolist()
+            expected[stem] = {"scores": model.predict(rows).tolist(), "top": top}
+    if not (SAVED / "homework.zip").exists():  # the whole course, solved
+        with tempfile.TemporaryDirectory() as folder:
+            start(Path(folder), *course())
+            for exercise in course():
+                write(Path(folder), exercise)
+            shutil.make_archive(str(SAVED / "homework"), "zip", folder)
     if "drn" not in expected:
         result = simulate("drn", seeds=1, days=1, log_days=2, hidden=(4,))
         result.save(SAVED / "drn.npz")
