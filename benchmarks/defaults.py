@@ -12,7 +12,7 @@ from statistics import mean
 from benchmarks import tables
 from benchmarks.record import record
 from recsys_scratch import Recommender, load_dataset
-from recsys_scratch.history import badness
+from recsys_scratch.training.history import as_loss
 from recsys_scratch.models import MODELS
 
 RANKING = {"batch_size": [1024], "patience": [5]}
@@ -87,7 +87,7 @@ def search(name: str, task: str, folder: Path) -> list[dict]:
             scores[table] = round(history.kept_value, 4)
         points.append({**settings, **scores, "mean": round(mean(scores.values()), 4)})
         print(name, task, history.monitor, points[-1], len(history), "epochs", flush=True)
-    return sorted(points, key=lambda point: badness(history.monitor, point["mean"]))
+    return sorted(points, key=lambda point: as_loss(history.monitor, point["mean"]))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from benchmarks.deepctr import early_stopped_auc
 from benchmarks.record import record
 from recsys_scratch import DataWarning, Recommender, load_dataset, metrics
 from recsys_scratch.data import Dataset, planted_order, planted_relevance
-from recsys_scratch.intervals import summarise
+from recsys_scratch.tasks.intervals import summarise
 
 SEEDS, HISTORY, PATIENCE = range(5), 20, 2
 PLANTED = {"learning_rate": 0.005, "init_std": 0.3, "monitor": "auc", "patience": PATIENCE}

@@ -22,7 +22,7 @@ from benchmarks.mutations import mutants
 from benchmarks.record import record
 from recsys_scratch import load_dataset
 from recsys_scratch.data import Field, Schema, Split
-from recsys_scratch.fitting import Prepared
+from recsys_scratch.training.fit import Prepared
 from recsys_scratch.gradcheck import check_everything, check_model
 from recsys_scratch.gradcheck.checks import sibling
 from recsys_scratch.gradcheck.tracing import all_operations, source_modules

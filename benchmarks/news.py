@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.record import record
 from recsys_scratch import simulate
-from recsys_scratch.intervals import summarise
+from recsys_scratch.tasks.intervals import summarise
 
 TUNING_SEEDS, SEEDS = (100, 101), range(10)
 WORLDS = {"lasting effects": {}, "no lasting effects": {"lasting": False}}

@@ -6,6 +6,15 @@ from numpy.typing import ArrayLike
 from .errors import InputError
 from .nn.types import Array, Ids
 
+LOWER_IS_BETTER = {"logloss", "rmse", "mae"}
+
+
+def as_loss(metric: str, value: float | None) -> float:
+    """A metric's value, signed so that lower is better. Undefined is worst."""
+    if value is None:
+        return float("inf")
+    return value if metric in LOWER_IS_BETTER else -value
+
 
 def _checked(y: ArrayLike, scores: ArrayLike) -> tuple[Array, Array]:
     y, scores = np.asarray(y, np.float64), np.asarray(scores, np.float64)
@@ -72,15 +81,15 @@ def mae(y: ArrayLike, predictions: ArrayLike) -> float:
     return float(np.abs(predictions - y).mean())  # eq. 1.8
 
 
-def rank_among(target_scores: ArrayLike, rival_scores: ArrayLike) -> Ids:
+def rank_among(target_scores: ArrayLike, negative_scores: ArrayLike) -> Ids:
     """Each target's rank, from 1. It loses ties, so equal scores never flatter.  (R,), (R, C)"""
-    targets, rivals = np.asarray(target_scores), np.asarray(rival_scores)
-    _refuse_nan(targets, rivals)
-    return 1 + (rivals >= targets[:, None]).sum(axis=1)  # eq. 1.9
+    targets, negatives = np.asarray(target_scores), np.asarray(negative_scores)
+    _refuse_nan(targets, negatives)
+    return 1 + (negatives >= targets[:, None]).sum(axis=1)  # eq. 1.9
 
 
 def hit_rate(ranks: ArrayLike, k: int = 10) -> float:
-    """HR@k: the share of targets ranked in the top k."""
+    """HR@k: the fraction of targets ranked in the top k."""
     return float(np.mean(np.asarray(ranks) <= k))  # eq. 1.10
 
 

@@ -64,7 +64,7 @@ def plot_comparison(table: pd.DataFrame, metric: str) -> Figure:
         figure, both = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True)
         for axes, cost in zip(both, ("seconds", "weights"), strict=True):
             for name, row in models.iterrows():
-                place = [*MODELS].index(name)  # a model looks the same in every plot
+                place = [*MODELS, *models.index].index(name)  # it looks the same in every plot
                 style = {"marker": "osD^v"[place % 5], "color": COLOURS[place % 6], "label": name}
                 axes.errorbar(row[cost], row[metric], row[f"± {metric}"], linestyle="", **style)
             axes.axhline(baselines[best], color=GREY, linestyle=":", label=best)

@@ -1,46 +1,47 @@
 """The front door: from a table to a trained, scored and saved model."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
-from . import fitting, inspection, recommending, settings, starts, storage
-from .baselines import fit_baselines
 from .data.dataset import Dataset, TableLike, as_frame, in_parts
+from .data.encoded_split import EncodedSplit
 from .data.encoder import Encoder
 from .data.examples import Examples, features_of
 from .data.interactions import Interactions
 from .data.splits import SPLIT_DESCRIPTIONS, Split, split_rows
 from .errors import InputError, counting_unknowns, unknown
-from .fitted import Fitted
-from .history import History
 from .models import Model, model_class, model_name
 from .nn.types import Array
-from .ranking import candidate_pairs
-from .report import Report
-from .scoring import logits
-from .vectors import VectorsLike, as_vectors
+from .serving import inspection, model_file, recommending
+from .tasks.baselines import fit_baselines
+from .tasks.ranking_evaluation import candidate_pairs
+from .tasks.report import Report
+from .tasks.scoring import logits
+from .training import settings, warm_start
+from .training.fit import train
+from .training.fitted import Fitted
+from .training.history import History
+from .training.vectors import VectorsLike, as_vectors
 
 Start: TypeAlias = "Recommender | str | PathLike[str]"
+Rows = TypeVar("Rows")
 
 
 class Recommender:
     """A model's name or class, with its settings: `Recommender("fm", l2=0.1).fit(data)`."""
 
-    def __init__(self, model: str | type[Model], /, **given: Any) -> None:
-        self._model_type = model_class(model) if isinstance(model, str) else model
-        if not self._model_type.tasks:
-            raise InputError("drn learns by acting, not from a table: run `simulate drn` instead.")
+    def __init__(self, model: str | type, /, **given: Any) -> None:
+        self._model_type = model_class(model)
         self._given = settings.parse(self._model_type, given)
         self.name = model_name(self._model_type)
         self._fitted: Fitted | None = None
         self._split: Split | None = None
-        self._split_name = ""
+        self._rows: EncodedSplit | None = None
 
     def fit(
         self,
@@ -65,23 +66,23 @@ class Recommender:
             raise InputError(f"{unknown('column role', name, roles)} Settings go to Recommender.")
         described = isinstance(data, Dataset) and not columns
         dataset = cast(Dataset, data) if described else Dataset.from_table(data, **columns)
-        schema = dataset.schema
         listed = [start] if isinstance(start, Recommender | str | PathLike) else start or ()
         stages = [(s if isinstance(s, Recommender) else self.load(s)).fitted for s in listed]
-        stages = starts.in_order(self._model_type, stages)
+        stages = warm_start.in_order(self._model_type, stages)
         starting = {field: as_vectors(field, table) for field, table in (vectors or {}).items()}
-        given = starts.settings_implied(self._model_type, self._given, stages, starting)
-        chosen = settings.resolve(self._model_type, schema.task, given)
-        fitting.require_columns(self._model_type, schema)
-        if self._model_type.ids_only:
-            schema = schema.keeping(schema.user, schema.item)
+        given = warm_start.settings_implied(self._model_type, self._given, stages, starting)
+        chosen = settings.resolve(self._model_type, dataset.schema.task, given)
+        schema = dataset.schema.for_inputs(self._model_type.inputs, self.name)
 
-        how = chosen["split"] or dataset.split
+        given["split"] = how = chosen["split"] or dataset.split
         held_out = [None if part is None else as_frame(part) for part in (valid, test)]
         split = split_rows(dataset.frame, schema, how, chosen["split_seed"], *held_out)
-        rows = fitting.Prepared.of(split, schema, chosen, self._model_type)
-        self._fitted = fitting.train(self._model_type, given, rows, stages, starting, progress)
-        self._split = split
+        encoder = settings.build(Encoder.fit, chosen, split.train, schema)
+        rows = EncodedSplit.of(split, encoder, self._model_type.inputs)
+        for stage in stages:
+            warm_start.require_same_rows(stage, chosen, rows, dataset.split)
+        self._fitted = train(self._model_type, given, rows, stages, starting, progress)
+        self._split, self._rows = split, rows
         self._split_name = f"{SPLIT_DESCRIPTIONS.get(how)} split" if test is None else "given"
         return self
 
@@ -107,29 +108,38 @@ class Recommender:
         against the items that a table of `candidates` lists for each user.
         """
         if sampled is not None and sampled < 1:
-            raise InputError(f"sampled counts each row's rivals, so it can't be {sampled}.")
+            raise InputError(f"sampled counts each row's negatives, so it can't be {sampled}.")
         frame = self.split.test if data is None else as_frame(data)
         if frame.empty:
             raise InputError("There are no rows to evaluate on: give some, or fit with test rows.")
-        task, catalogue, rivals = self.fitted.task, self.fitted.catalogue, {}
+        task, catalogue = self.fitted.task, self.fitted.catalogue
         against: int | Interactions | None = sampled
         if candidates is not None:
             if sampled or self.encoder.schema.task != "ranking" or not catalogue:
                 raise InputError(
-                    "Candidates apply to the ranking task, in place of sampled rivals."
+                    "Candidates apply to the ranking task, in place of sampled negatives."
                 )
             against = candidate_pairs(frame, as_frame(candidates), self.encoder.schema, catalogue)
         with counting_unknowns() as counts:
-            test = task.test(self._examples(frame, None if data is None else counts), against)
-        if baselines:
-            rivals = fit_baselines(task, *map(self._examples, self.split[:2]))
-        origin = f"test rows ({self._split_name})" if data is None else "rows"
+            rows = (
+                self.rows.test
+                if data is None
+                else Examples.encode(frame, self.encoder, catalogue, counts)
+            )
+        test = task.test(rows, against)
+        scorers = fit_baselines(task, self.rows.train, self.rows.valid) if baselines else {}
+        protocol = ", ".join(filter(None, [f"{len(frame):,} rows", test.protocol]))
         return Report(
             self.name,
             test.measure(task.scorer(self.model)),
-            ", ".join(filter(None, [f"{len(frame):,} {origin}", test.protocol])),
-            {name: test.measure(scorer) for name, scorer in rivals.items()},
+            self.describe_test(test.protocol) if data is None else protocol,
+            {name: test.measure(scorer) for name, scorer in scorers.items()},
         )
+
+    def describe_test(self, protocol: str = "") -> str:
+        """The test rows of the last `fit` in words, with the protocol that they are scored by."""
+        rows = f"{len(self.split.test):,} test rows ({self._split_name})"
+        return f"{rows}, {protocol}" if protocol else rows
 
     def recommend(
         self, user: Any = None, k: int = 10, *, items: Iterable[Any] | None = None
@@ -165,12 +175,13 @@ class Recommender:
         return inspection.crosses(self.fitted)
 
     def save(self, path: str | PathLike[str]) -> None:
-        storage.save(self.fitted, Path(path))
+        model_file.save(self.fitted, Path(path), self._rows.train.features if self._rows else None)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
-        fitted = storage.load(Path(path))
-        recommender = cls(fitted.name, **fitted.settings)
+    def load(cls, path: str | PathLike[str], model: type | None = None) -> Self:
+        """Open a saved model. One of your own needs its class, since a file holds no code."""
+        fitted = model_file.load(Path(path), model_class(model) if model else None)
+        recommender = cls(type(fitted.model), **fitted.settings)
         recommender._fitted = fitted
         return recommender
 
@@ -201,13 +212,19 @@ class Recommender:
     @property
     def split(self) -> Split:
         """The training, validation and test rows of the last `fit`."""
-        if self._split is None:
-            raise InputError("This needs the rows of a call to fit; a model file has none.")
-        return self._split
+        return _from_a_fit(self._split)
 
-    def _examples(self, frame: pd.DataFrame, counts: Counter[str] | None = None) -> Examples:
-        return Examples.encode(frame, self.encoder, self.fitted.catalogue, counts)
+    @property
+    def rows(self) -> EncodedSplit:
+        """The same rows, encoded."""
+        return _from_a_fit(self._rows)
 
     def __repr__(self) -> str:
         given = "".join(f", {name}={value!r}" for name, value in self._given.items())
         return f"Recommender({self.name!r}{given})"
+
+
+def _from_a_fit(rows: Rows | None) -> Rows:
+    if rows is None:
+        raise InputError("This needs the rows of a call to fit; a model file has none.")
+    return rows

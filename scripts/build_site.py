@@ -19,8 +19,8 @@ from recsys_scratch.book import SLIDER_TYPE
 from recsys_scratch.comparison import Comparison
 from recsys_scratch.data import Field
 from recsys_scratch.gradcheck.tracing import source_modules
-from recsys_scratch.history import History
-from recsys_scratch.report import Report
+from recsys_scratch.training.history import History
+from recsys_scratch.tasks.report import Report
 from recsys_scratch.resources import CHAPTERS
 from recsys_scratch.simulation import Simulation
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from recsys_scratch import Dataset, InputError, compare
-from recsys_scratch.intervals import paired_margins
+from recsys_scratch.tasks.intervals import paired_margins
 from tests.tables import dataset, fit, shop
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from recsys_scratch import DataWarning, InputError, Recommender, metrics
-from recsys_scratch.baselines import ItemKNN, nearest_items
+from recsys_scratch.tasks.baselines import ItemKNN, nearest_items
 from recsys_scratch.data.examples import Examples
 from recsys_scratch.data.interactions import Interactions
 from tests.tables import fit, shop

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from recsys_scratch import InputError, Recommender, simulate
-from recsys_scratch.data.news import BAIT, NewsSite, World
+from recsys_scratch.simulation.news_site import BAIT, NewsSite, World
 from recsys_scratch.gradcheck.examples import example_model
 from recsys_scratch.models.drn import DRN, Requests, moved_toward, perturbed
 from recsys_scratch.nn.losses import SquaredError
@@ -34,7 +34,7 @@ def test_a_request_scores_the_same_alone_and_every_parameter_learns(rng):
 def test_the_value_stream_never_changes_a_ranking(rng):
     network, _, (requests,) = example_model(DRN, rng)
     before = network.forward(requests)[0]
-    network.value.restore(perturbed(network.value.snapshot(), 1, rng))
+    network.value.load_state_dict(perturbed(network.value.state_dict(), 1, rng))
     assert_allclose(np.ptp(network.forward(requests)[0] - before, axis=1), 0, atol=1e-12)
 
 

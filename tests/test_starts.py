@@ -25,13 +25,13 @@ def test_one_fit_equals_two_stages_and_leaves_the_fm_alone(tmp_path):
     settings = {"epochs": 2, "batch_size": 64, "embedding_dim": 5, "seed": 3}
     machine = fit("fm", **settings)
     machine.save(tmp_path / "fm.npz")
-    before, whole = machine.model.snapshot(), fit("fnn", **settings)
+    before, whole = machine.model.state_dict(), fit("fnn", **settings)
     del settings["embedding_dim"]  # the start supplies it
     for start in (machine, tmp_path / "fm.npz"):
         staged = started("fnn", settings, start=start)
         assert_array_equal(staged.predict(shop()), whole.predict(shop()))
         assert staged.history.first_stages == [machine.history]
-    np.testing.assert_equal(machine.model.snapshot(), before)
+    np.testing.assert_equal(machine.model.state_dict(), before)
     assert (staged.model.factors.table.value != before["factors.table"]).any()
     assert fit("fnn", pretrain=False).history.first_stages == []
 

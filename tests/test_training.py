@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from recsys_scratch import DataWarning, InputError, Recommender
 from recsys_scratch.data.batching import grouped_parts, shuffled_parts
 from recsys_scratch.models.fm import FM
-from recsys_scratch.training import Schedule, Trainer
+from recsys_scratch.training.loop import Schedule, Trainer
 from tests.tables import dataset, fit, shop
 
 OVERFITS = {"learning_rate": 0.03, "l2": 0, "batch_norm": True, "hidden": (32,)}

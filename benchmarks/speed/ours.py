@@ -6,19 +6,16 @@ import numpy as np
 
 from benchmarks.speed.cases import HISTORY, LEARNING_RATE, Case, K
 from benchmarks.speed.rows import Rows, Side, Workload
-from recsys_scratch import fitting, settings
 from recsys_scratch.data.batching import ordered_parts, shuffled_parts
 from recsys_scratch.data.examples import Examples
-from recsys_scratch.data.features import Bags, Features, Histories
+from recsys_scratch.data.features import Features, Histories, RaggedArray
 from recsys_scratch.models import MODELS
 from recsys_scratch.models.drn import DRN, Requests
 from recsys_scratch.nn.batch import Layout
 from recsys_scratch.nn.fields import Field
-from recsys_scratch.nn.memory import keep_freed_memory
-from recsys_scratch.nn.penalty import Penalty
 from recsys_scratch.simulation.drn_agent import DoubleDQN
 from recsys_scratch.tasks import TASKS, Targets
-from recsys_scratch.training import Schedule, Trainer
+from recsys_scratch.training import fit, settings
 
 
 class Fitting:
@@ -33,15 +30,14 @@ class Fitting:
         chosen |= {"embedding_dim": K, "optimizer": "adam", "learning_rate": LEARNING_RATE}
         rng, task = np.random.default_rng(0), TASKS[kind](Targets.of(work.train.y), None)
         model = settings.build(model_type, chosen, self.layout, rng)
-        self.train = fitting.ready(model, task, self.train, case.batch_size, rng)
-        parts = (settings.build(part, chosen) for part in (Penalty, Schedule))
-        self.trainer = Trainer(model, task, fitting.optimizers(model, chosen), *parts, rng)
+        fit.prepare(model, task, self.train, case.batch_size, rng)
+        self.trainer = fit.trainer(model, task, chosen, rng)
 
     def examples(self, rows: Rows) -> Examples:
         offsets, nobody = self.layout.offsets, np.zeros(len(rows), int)
         features = Features((rows.x + offsets).astype(np.int32), None, ())
         if rows.past is not None:
-            spans = Bags(rows.past.ravel(), np.arange(len(rows)) * HISTORY, rows.lengths)
+            spans = RaggedArray(rows.past.ravel(), np.arange(len(rows)) * HISTORY, rows.lengths)
             items = Features(self.work.items + offsets[list(self.work.item_fields)], None, ())
             features = replace(features, histories=Histories(spans, items))
         return Examples(features, rows.y, nobody, nobody)
@@ -77,5 +73,4 @@ class Replaying:
 
 
 def build(case: Case, work: Workload) -> Side:
-    keep_freed_memory()
     return (Replaying if case.model == "drn" else Fitting)(case, work)

@@ -9,18 +9,18 @@ from benchmarks import tables
 from benchmarks.speed.cases import HISTORY
 from benchmarks.speed.rows import Rows, Workload
 from recsys_scratch import Dataset
-from recsys_scratch.data import split_rows
+from recsys_scratch.data import Encoder, split_rows
+from recsys_scratch.data.encoded_split import EncodedSplit
 from recsys_scratch.data.examples import Examples
-from recsys_scratch.data.news import NEWS_WIDTH, STATE_WIDTH
-from recsys_scratch.fitting import Prepared
-from recsys_scratch.models import MODELS
+from recsys_scratch.simulation.news_site import NEWS_WIDTH, STATE_WIDTH
 
 
 def encoded(data: Dataset, history: int | None = None, split_seed: int = 0) -> list[Workload]:
     """Split and encoded as a fit would: scored on the validation rows, and on the test rows."""
     split = split_rows(data.frame, data.schema, data.split, split_seed)
-    rows = Prepared.of(split, data.schema, {"history": history}, MODELS["din" if history else "fm"])
-    layout, of_item = rows.encoder.layout, rows.encoder.item_fields
+    encoder = Encoder.fit(split.train, data.schema, history=history)
+    rows = EncodedSplit.of(split, encoder, "history" if history else "fields")
+    layout, of_item = rows.encoder.layout, rows.encoder.layout.item_fields
 
     def plain(examples: Examples) -> Rows:
         ids, y = examples.features.ids - layout.offsets, examples.y.astype(np.float32)
@@ -30,9 +30,9 @@ def encoded(data: Dataset, history: int | None = None, split_seed: int = 0) -> l
         places = (spans.starts[:, None] + steps) * (steps < spans.lengths[:, None])
         return Rows(ids, y, spans.values[places], spans.lengths)
 
-    train = plain(rows.train.take(np.arange(len(split.train))))  # without our copies of newcomers
+    train = plain(rows.train)
     items = rows.train.features.histories.items.ids - layout.offsets[of_item] if history else None
-    held_out = rows.valid, Examples.encode(split.test, rows.encoder, rows.catalogue)
+    held_out = rows.valid, rows.test
     return [Workload(layout.sizes, train, plain(p), tuple(of_item), items) for p in held_out]
 
 

@@ -38,7 +38,7 @@ SINGLES = ("label", "rating", "user", "item", "time", "title")
 LISTS = ("user_features", "item_features", "categorical", "multi", "numeric", "ignore")
 
 
-def chosen_dataset(options: Mapping[str, Any], models: Sequence[str]) -> "Dataset":
+def chosen_dataset(options: Mapping[str, Any], models: Sequence[str | type]) -> "Dataset":
     """Read the command's data, and say what each column was taken for."""
     from ..data import Dataset
     from ..models import model_class
@@ -57,7 +57,7 @@ def chosen_dataset(options: Mapping[str, Any], models: Sequence[str]) -> "Datase
             f"These columns set the {dataset.schema.task} task. For a file, --label chooses "
             "click, --rating chooses rating, and neither chooses ranking."
         )
-    _print_columns(dataset.keeping() if all(model.ids_only for model in types) else dataset)
+    _print_columns(dataset.keeping() if all(model.inputs == "ids" for model in types) else dataset)
     if dataset is not table:
         note("To change one: --categorical, --multi (a list), --numeric, --time or --ignore.")
     return dataset

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..data.dataset import TableLike
-    from ..data.files import TableFile
+    from ..data.io.files import TableFile
 
 ModelFile = Annotated[Path, Argument(help="A model saved by train --out.")]
 TABLE_HELP = "A file, a MovieLens folder, or movielens, adult, ml-100k or ml-1m."
@@ -34,7 +34,7 @@ def note(message: str) -> None:
 def file_named(
     name: str | Path, encoding: str, separator: str | None, columns: str | None
 ) -> "TableFile":
-    from ..data.files import TableFile
+    from ..data.io.files import TableFile
 
     separator = {"tab": "\t", "\\t": "\t"}.get(separator or "", separator)
     return TableFile(Path(name), encoding, separator, columns.split(",") if columns else ())
@@ -43,7 +43,7 @@ def file_named(
 def table_named(name: str, task: str, *reading: Any) -> "TableLike":
     """A table that is known by name or kept in a folder, unless a file has that name."""
     from ..data.datasets import DATASETS, load_dataset
-    from ..data.grouplens import release_in
+    from ..data.io.grouplens import release_in
 
     if name.lower() in DATASETS and not Path(name).is_file():
         return load_dataset(name, task, name if release_in(Path(name)) else None)

@@ -20,11 +20,12 @@ from .common import (
     records,
     sides,
 )
+from .own_models import model_named
 
 
 def compare(
     context: Context,
-    models: Annotated[list[str], Argument(help="Their names, such as lr fm deepfm.")],
+    models: Annotated[list[str], Argument(help="Such as lr fm deepfm file.py:TheClass.")],
     data: Annotated[str, Option(help=TABLE_HELP)] = "movielens",
     seeds: Annotated[int, Option(min=1, help="Runs of each model, all on one split.")] = 3,
     label: c.Label = None,
@@ -51,7 +52,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Train several models on one split, and tabulate them beside the baselines."""
-    from .. import comparing
+    from .. import comparison
 
     given = given_settings(assignments)
     if clash := given.keys() & {"models", "data", "seeds", "progress", "tune"}:
@@ -61,8 +62,9 @@ def compare(
     grid: dict[str, list[str]] = {}
     for key, value in (sides(choice, "--tune takes KEY=VALUE") for choice in tune or ()):
         grid.setdefault(key.replace("-", "_"), []).append(value)
-    dataset = c.chosen_dataset(context.params, models)
-    result = comparing.compare(models, dataset, seeds, tune=grid, **given)
+    entries = list(map(model_named, models))
+    dataset = c.chosen_dataset(context.params, entries)
+    result = comparison.compare(entries, dataset, seeds, tune=grid, **given)
     if as_json:
         trials = [*records(result.trials.reset_index()).values()]
         found = {"protocol": result.protocol, "leader": result.leader, "trials": trials}

@@ -5,15 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from .own_models import model_named
+
 
 def check(
-    model: Annotated[str | None, Argument(help="One model. Left out: all of them.")] = None,
+    model: Annotated[str | None, Argument(help="A name or file.py:TheClass. None: all.")] = None,
     seed: Annotated[int, Option(min=0, help="Of the random inputs.")] = 0,
 ) -> None:
     """Compare every hand-written gradient with finite differences. Exit status 1 if one fails."""
     from ..gradcheck import check_everything, check_model
 
-    report = check_model(model, seed) if model else check_everything(seed)
+    report = check_model(model_named(model), seed) if model else check_everything(seed)
     print(report)
     if not report.passed:
         raise Exit(1)

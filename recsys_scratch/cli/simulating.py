@@ -21,9 +21,9 @@ def simulate(
     out: Annotated[Path | None, Option(help="Save drn's Q-network in this file.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run DRN and its rivals on a simulated news site."""
+    """Run DRN and its baselines on a simulated news site."""
     from .. import simulation
-    from ..archive import check_writable
+    from ..serving.archive import check_writable
 
     if out:
         check_writable(out)

@@ -22,6 +22,7 @@ from .common import (
     note,
     sides,
 )
+from .own_models import model_named
 
 if TYPE_CHECKING:
     from ..recommender import Recommender
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 def train(
     context: Context,
-    model: Annotated[str, Argument(help="A model's name, such as deepfm.")],
+    model: Annotated[str, Argument(help="A model's name, such as deepfm, or file.py:TheClass.")],
     data: Table = "movielens",
     label: c.Label = None,
     rating: c.Rating = None,
@@ -66,17 +67,17 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model, and report its test metrics beside simple baselines."""
-    from ..archive import check_writable
     from ..recommender import Recommender
+    from ..serving.archive import check_writable
 
     given = given_settings(assignments, epochs=epochs, batch_size=batch_size, seed=seed)
-    recommender = Recommender(model, **given)
+    recommender = Recommender(named := model_named(model), **given)
     vector_files = dict(sides(text, "--vectors takes COL=FILE") for text in vectors or [])
     if out:
         check_writable(out)
         if out.exists() and any(stage.exists() and out.samefile(stage) for stage in start or ()):
             raise InputError(f"{out} is the model to start from, so it won't be replaced.")
-    dataset, reading = c.chosen_dataset(context.params, [model]), (encoding, separator, columns)
+    dataset, reading = c.chosen_dataset(context.params, [named]), (encoding, separator, columns)
     held_out: dict[str, Any] = {"valid": valid, "test": test}
     held_out = {part: file_named(path, *reading) for part, path in held_out.items() if path}
 

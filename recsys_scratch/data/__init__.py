@@ -4,11 +4,11 @@ from ..nn.fields import Field
 from .dataset import Dataset
 from .datasets import load_dataset
 from .encoder import Encoder
-from .files import read_table
-from .planted import planted_clicks
-from .planted_histories import planted_order, planted_relevance
+from .io.files import read_table
 from .schema import Schema
 from .splits import Split, split_rows
+from .synthetic import planted_clicks
+from .synthetic_histories import planted_order, planted_relevance
 
 __all__ = [
     "Dataset",

@@ -103,7 +103,7 @@ class Catalogue:
         seen = trained.plus(*map(np.concatenate, zip(*numbered[1:], strict=True)))
         return cls(
             names,
-            encoder.item_fields,
+            encoder.layout.item_fields,
             encoder.transform(item_rows),
             encoder.transform(user_rows),
             np.bincount(items[liked], minlength=len(known_items)),
@@ -115,6 +115,11 @@ class Catalogue:
     @property
     def n_items(self) -> int:
         return len(self.names.items)
+
+    def numbers(self, frame: pd.DataFrame, schema: Schema) -> tuple[Ids, Ids]:
+        """Each row's user and item."""
+        assert schema.user and schema.item
+        return self.names.numbers(*(cells.column_of(frame, n) for n in (schema.user, schema.item)))
 
     def with_items(self, rows: Features, items: Ids) -> Features:
         """The same users in the same contexts, facing other items with their own attributes."""

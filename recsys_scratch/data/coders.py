@@ -12,7 +12,7 @@ import pandas as pd
 from ..nn.fields import Field
 from ..nn.types import Array, Ids
 from . import cells
-from .features import Bags
+from .features import RaggedArray
 
 UNKNOWN = "(unknown)"
 
@@ -49,10 +49,12 @@ class Vocabulary:
         """Each cell's row, and the number of filled cells that have no row of their own."""
         codes, distinct = cells.texts(column)
         rows = cells.positions_in(self.index, distinct) + 1
-        strange = (rows == 0) & (np.array(distinct, dtype=object) != "")
-        return rows[codes], int(strange[codes].sum())
+        is_unknown = (rows == 0) & (np.array(distinct, dtype=object) != "")
+        return rows[codes], int(is_unknown[codes].sum())
 
-    def encode_lists(self, column: pd.Series, offset: int, weighted: bool) -> tuple[Bags, int]:
+    def encode_lists(
+        self, column: pd.Series, offset: int, weighted: bool
+    ) -> tuple[RaggedArray, int]:
         codes, distinct_cells = cells.lists(column)
         values, x = [value for cell in distinct_cells for value in cell], None
         if weighted:
@@ -61,9 +63,9 @@ class Vocabulary:
         rows = cells.positions_in(self.index, values) + 1
         lengths = np.array([len(cell) for cell in distinct_cells], dtype=np.intp)
         cell_of_value = np.arange(len(lengths)).repeat(lengths)
-        strange = np.bincount(cell_of_value[rows == 0], minlength=len(lengths)) > 0
-        bags = Bags(rows + offset, lengths.cumsum() - lengths, lengths, x)
-        return bags.take(codes), int(strange[codes].sum())
+        is_unknown = np.bincount(cell_of_value[rows == 0], minlength=len(lengths)) > 0
+        bags = RaggedArray(rows + offset, lengths.cumsum() - lengths, lengths, x)
+        return bags.take(codes), int(is_unknown[codes].sum())
 
 
 class Number(ABC):

@@ -11,13 +11,13 @@ import pandas as pd
 from ..errors import InputError
 from ..nn.fields import Field, Kind, Owner
 from . import cells, dates
-from .files import CHUNK_ROWS, TableFile
 from .inference import earlier_rows, infer_kinds, infer_owner, warn_of_unnamed_label
+from .io.files import CHUNK_ROWS, TableFile
 from .schema import Schema
 from .splits import SplitName
 
 ROW_NUMBERS = ("column0", "column00", "Unnamed: 0")  # a saved index, with no name above it
-Names: TypeAlias = str | Sequence[str]
+ColumnNames: TypeAlias = str | Sequence[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,12 +37,12 @@ class Dataset:
         item: str | None = None,
         time: str | None = None,
         title: str | None = None,
-        user_features: Names = (),
-        item_features: Names = (),
-        categorical: Names = (),
-        multi: Names = (),
-        numeric: Names = (),
-        ignore: Names = (),
+        user_features: ColumnNames = (),
+        item_features: ColumnNames = (),
+        categorical: ColumnNames = (),
+        multi: ColumnNames = (),
+        numeric: ColumnNames = (),
+        ignore: ColumnNames = (),
     ) -> "Dataset":
         """Name the special columns. Every other one is a field, unless it is ignored."""
         frame = as_frame(table)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..errors import InputError, unknown
 from ..nn.fields import Field
-from . import grouplens
 from .dataset import Dataset
+from .io import grouplens
 from .schema import Schema
 
 BUNDLED = Path(__file__).parent / "bundled"

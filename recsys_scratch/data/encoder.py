@@ -9,21 +9,15 @@ import numpy as np
 import pandas as pd
 from annotated_types import Ge, Le
 
-from ..errors import InputError
 from ..nn.batch import Layout
 from ..nn.fields import Field
-from ..nn.types import Count, Ids
+from ..nn.types import Count
 from . import cells
 from .coders import Number, Quantiles, Scale, Vocabulary
 from .features import Features
 from .schema import Schema
 
 MAX_HISTORY = 1000
-
-
-def require_history_columns(schema: Schema) -> None:
-    if not (schema.has_ids and schema.time):
-        raise InputError("Histories need a user, an item and a time column to be named.")
 
 
 @dataclass(frozen=True)
@@ -42,13 +36,13 @@ class Encoder:
         quantiles: Annotated[int, Ge(2), Le(10_000)] | None = None,
         history: Annotated[int, Ge(1), Le(MAX_HISTORY)] | None = None,
     ) -> "Encoder":
-        """Values met fewer than `min_count` times share the unknown row, and so train it.
+        """Values seen fewer than `min_count` times share the unknown row, and so train it.
 
         Every user and item keeps a row, since each must be told apart when recommending.
         Numbers are standardised, or with `quantiles` mapped to [0, 1].
         """
         if history:
-            require_history_columns(schema)
+            schema.require_history_columns()
 
         def fit_field(field: Field) -> Vocabulary | Scale | Quantiles:
             column = cells.column_of(frame, field.name)
@@ -60,16 +54,11 @@ class Encoder:
         return cls(schema, tuple(fit_field(field) for field in schema.fields), history)
 
     @cached_property
-    def item_fields(self) -> Ids:
-        return np.flatnonzero([field.owner == "item" for field in self.schema.fields])
-
-    @cached_property
     def echoed_fields(self) -> list[int]:
         """The item's categories. A pooled history repeats each as a field with rows of its own."""
         pooled = self.history and not self.ordered_history
-        return [
-            f for f in self.item_fields if pooled and self.schema.fields[f].kind == "categorical"
-        ]
+        kinds = [(field.owner, field.kind) for field in self.schema.fields]
+        return [f for f, kind in enumerate(kinds) if pooled and kind == ("item", "categorical")]
 
     @cached_property
     def all_coders(self) -> tuple[Vocabulary | Scale | Quantiles, ...]:
@@ -90,15 +79,17 @@ class Encoder:
             names += [(field.name, value) for value in coder.row_names]
         return pd.MultiIndex.from_tuples(names, names=["field", "value"])
 
-    def fields_without_unknowns(self, train: Features) -> list[slice]:
-        """The table rows of each field of categories whose unknown row `train` never reads."""
+    def fields_without_unknowns(self, train: Features) -> list[int]:
+        """The fields of categories whose unknown row `train` never reads."""
         read = np.zeros(self.layout.n_rows, dtype=bool)
         for ids in (train.ids, *(bag.values for bag in train.bags)):
             read[ids] = True
         return [
-            slice(offset, offset + len(coder.row_names))
-            for coder, offset in zip(self.all_coders, self.layout.offsets, strict=True)
-            if isinstance(coder, Vocabulary) and coder.values and not read[offset]
+            field
+            for field, coder in enumerate(self.all_coders)
+            if isinstance(coder, Vocabulary)
+            and coder.values
+            and not read[self.layout.offsets[field]]
         ]
 
     def transform(self, frame: pd.DataFrame, unknown: Counter[str] | None = None) -> Features:

@@ -19,10 +19,9 @@ from .schema import Schema
 @dataclass(frozen=True)
 class Examples:
     features: Features
-    y: Array  # labels or ratings; ones in a positive-only log
+    y: Array  # labels or ratings; ones for implicit feedback
     users: Ids  # numbered by the catalogue; all 0 without a user column
     items: Ids  # numbered by the catalogue; NO_ITEM where it has none
-    groups: Ids | None = None  # if set, training rows with the same number share a batch
 
     @classmethod
     def encode(
@@ -35,14 +34,11 @@ class Examples:
     ) -> "Examples":
         schema = encoder.schema
         users, items = np.zeros(len(frame), np.intp), np.full(len(frame), NO_ITEM)
-        if schema.user:
-            user_column = cells.column_of(frame, schema.user)
-            if catalogue and schema.item:
-                item_column = cells.column_of(frame, schema.item)
-                users, items = catalogue.names.numbers(user_column, item_column)
-            else:
-                users, _ = cells.texts(user_column)
-        features = features_of(frame, encoder, catalogue, unknown, part)
+        if catalogue:
+            users, items = catalogue.numbers(frame, schema)
+        elif schema.user:
+            users, _ = cells.texts(cells.column_of(frame, schema.user))
+        features = features_of(frame, encoder, catalogue, unknown, part, users)
         return cls(features, targets(frame, schema), users, items)
 
     def __len__(self) -> int:
@@ -58,16 +54,15 @@ def features_of(
     catalogue: Catalogue | None,
     unknown: Counter[str] | None = None,
     part: int = TEST,
+    users: Ids | None = None,
 ) -> Features:
-    """The rows' fields and, if the encoder has them, their histories."""
+    """The rows' fields and any histories. `users` are their numbers, if those are at hand."""
     features, schema = encoder.transform(frame, unknown), encoder.schema
     if not (catalogue and catalogue.events):
         return features
-    user, item, time = (
-        cells.column_of(frame, str(n)) for n in (schema.user, schema.item, schema.time)
-    )
-    users, _ = catalogue.names.numbers(user, item)
-    return catalogue.with_histories(features, users, dates.times(time), encoder, part)
+    users = catalogue.numbers(frame, schema)[0] if users is None else users
+    times = dates.times(cells.column_of(frame, str(schema.time)))
+    return catalogue.with_histories(features, users, times, encoder, part)
 
 
 def targets(frame: pd.DataFrame, schema: Schema) -> Array:

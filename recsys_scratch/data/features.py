@@ -1,17 +1,17 @@
 """Encoded rows, stored compactly, and their conversion to a model's batch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..nn.batch import PADDING, Batch, Sequences
+from ..nn.batch import PADDING, Batch, UserHistory
 from ..nn.rows import Lookup
-from ..nn.sequences import Steps
+from ..nn.sequences import PackedSequence
 from ..nn.types import Array, Ids, Rng
 
 
 @dataclass(frozen=True)
-class Bags:
+class RaggedArray:
     """A multi-valued column: row r holds `values[starts[r] : starts[r] + lengths[r]]`."""
 
     values: Ids
@@ -19,8 +19,8 @@ class Bags:
     lengths: Ids
     x: Array | None = None  # like values; None gives each the weight 1/length
 
-    def take(self, rows: Ids) -> "Bags":
-        return Bags(self.values, self.starts.take(rows), self.lengths.take(rows), self.x)
+    def take(self, rows: Ids) -> "RaggedArray":
+        return RaggedArray(self.values, self.starts.take(rows), self.lengths.take(rows), self.x)
 
     def padded(self) -> tuple[Ids, Array]:
         """Ids and their weights, padded to the longest row.  -> (B, L), (B, L)"""
@@ -39,25 +39,25 @@ class Bags:
 class Histories:
     """Each row's earlier items, oldest first."""
 
-    spans: Bags  # of items, numbered by the catalogue
+    spans: RaggedArray  # of items, numbered by the catalogue
     items: "Features"  # each item's own fields
-    with_decoys: bool = False
 
-    def sequences(self, rng: Rng | None) -> Sequences:
-        steps = Steps(self.spans.lengths)
-        events = self.spans.values[self.spans.starts[steps.rows] + steps.times]
-        if self.with_decoys and rng:
-            events = np.append(events, _decoys(events, len(self.items), steps.n_rows, rng))
-        distinct = Lookup(events)
-        return Sequences(self.items.take(distinct.rows).batch(), Lookup(distinct.positions), steps)
+    def batch(self, rng: Rng | None) -> UserHistory:
+        packed = PackedSequence(self.spans.lengths)
+        events = self.spans.values[self.spans.starts[packed.rows] + packed.times]
+        if rng:
+            events = np.append(events, _negatives(events, len(self.items), packed.n_rows, rng))
+        distinct, n = Lookup(events), len(packed.rows)
+        items, places = self.items.take(distinct.rows).batch(), distinct.positions
+        return UserHistory(items, places[:n], packed, places[n:] if rng else None)
 
 
-def _decoys(events: Ids, n_items: int, n_drawn: int, rng: Rng) -> Ids:
+def _negatives(events: Ids, n_items: int, n_drawn: int, rng: Rng) -> Ids:
     """Another item for each event. They come from one uniform draw, so few need embedding."""
-    decoys = rng.integers(n_items, size=n_drawn)[rng.integers(n_drawn, size=len(events))]
-    (same,) = np.nonzero(decoys == events)
-    decoys[same] = (events[same] + rng.integers(1, max(2, n_items), size=len(same))) % n_items
-    return decoys
+    drawn = rng.integers(n_items, size=n_drawn)[rng.integers(n_drawn, size=len(events))]
+    (same,) = np.nonzero(drawn == events)
+    drawn[same] = (events[same] + rng.integers(1, max(2, n_items), size=len(same))) % n_items
+    return drawn
 
 
 @dataclass(frozen=True)
@@ -66,21 +66,21 @@ class Features:
 
     ids: Ids  # (rows, single-valued fields)
     x: Array | None  # like ids; None when no field is numeric
-    bags: tuple[Bags, ...]
+    bags: tuple[RaggedArray, ...]
     histories: Histories | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    @property
-    def n_slots(self) -> int:
-        """The most that a batch can have."""
-        return self.ids.shape[1] + sum(int(bag.lengths.max(initial=1)) for bag in self.bags)
+    def longest_row(self) -> int:
+        """The one with the most values in its lists and its history."""
+        ragged = [*self.bags, *([self.histories.spans] if self.histories else [])]
+        return int(np.argmax(sum(column.lengths for column in ragged)))
 
     def take(self, rows: Ids) -> "Features":
         x = None if self.x is None else self.x.take(rows, axis=0)
         bags, past = tuple(bag.take(rows) for bag in self.bags), self.histories
-        past = past and Histories(past.spans.take(rows), past.items, past.with_decoys)
+        past = past and Histories(past.spans.take(rows), past.items)
         return Features(self.ids.take(rows, axis=0), x, bags, past)
 
     def only(self, fields: Ids) -> "Features":
@@ -88,10 +88,6 @@ class Features:
         singles = fields[fields < n_single]
         bags = tuple(self.bags[field - n_single] for field in fields[fields >= n_single])
         return Features(self.ids[:, singles], None if self.x is None else self.x[:, singles], bags)
-
-    def with_decoys(self) -> "Features":
-        assert self.histories
-        return replace(self, histories=replace(self.histories, with_decoys=True))
 
     def replacing(self, fields: Ids, other: "Features") -> "Features":
         """These rows with the given fields taken from `other`, row for row."""
@@ -102,18 +98,14 @@ class Features:
         bags = tuple((other if take else self).bags[i] for i, take in enumerate(multis))
         return Features(np.where(singles, other.ids, self.ids), x, bags, self.histories)
 
-    def batch(self, rng: Rng | None = None) -> Batch:
-        """`rng` draws any decoys."""
-        batch = self._fields()
-        if self.histories:
-            batch.sequences = self.histories.sequences(rng)
-        return batch
-
-    def _fields(self) -> Batch:
+    def batch(self, labels: Array | None = None, rng: Rng | None = None) -> Batch:
+        """With `rng`, each event of a history gets a negative sample."""
+        history = self.histories.batch(rng) if self.histories else None
         if not self.bags:
-            return Batch(self.ids, self.x)
+            return Batch(self.ids, self.x, None, labels, history)
         x = np.ones(self.ids.shape, np.float32) if self.x is None else self.x
         bag_ids, bag_x = zip(*(bag.padded() for bag in self.bags), strict=True)
         widths = [1] * self.ids.shape[1] + [ids.shape[1] for ids in bag_ids]
         field_of_slot = np.arange(len(widths)).repeat(widths)
-        return Batch(np.hstack([self.ids, *bag_ids]), np.hstack([x, *bag_x]), field_of_slot)
+        ids = np.hstack([self.ids, *bag_ids])
+        return Batch(ids, np.hstack([x, *bag_x]), field_of_slot, labels, history)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..nn.types import Array, Ids
 from .encoder import Encoder
-from .features import Bags, Features, Histories
+from .features import Features, Histories, RaggedArray
 
 TRAIN, VALID, TEST = range(3)
 
@@ -39,23 +39,25 @@ class Events:
 
     def _keys(self, users: Ids, times: Array) -> Ids:
         """One integer that sorts as (user, time) does."""
-        return users * (len(self._clock) + 1) + self._clock.searchsorted(times)
+        return users.astype(np.int64) * (len(self._clock) + 1) + self._clock.searchsorted(times)
 
     @cached_property
     def _own_keys(self) -> Ids:
         return self._keys(self.users, self.times)
 
-    def before(self, users: Ids, times: Array, limit: int) -> Bags:
+    def before(self, users: Ids, times: Array, limit: int) -> RaggedArray:
         """The items of each user's latest `limit` events before each time, oldest first."""
         ends = self._own_keys.searchsorted(self._keys(users, times))
         starts = np.maximum(self.users.searchsorted(users), ends - limit)
-        return Bags(self.items, starts, ends - starts)
+        return RaggedArray(self.items, starts, ends - starts)
 
 
-def with_histories(rows: Features, spans: Bags, encoder: Encoder, item_rows: Features) -> Features:
+def with_histories(
+    rows: Features, spans: RaggedArray, encoder: Encoder, item_rows: Features
+) -> Features:
     """Give each row its span of items: in order, or pooled as further multi-valued fields."""
     if encoder.ordered_history:
-        return replace(rows, histories=Histories(spans, item_rows.only(encoder.item_fields)))
+        return replace(rows, histories=Histories(spans, item_rows.only(encoder.layout.item_fields)))
     offsets, bags = encoder.layout.offsets, list(rows.bags)
     for field in encoder.echoed_fields:
         shift = offsets[rows.ids.shape[1] + len(bags)] - offsets[field]

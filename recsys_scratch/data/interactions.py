@@ -1,11 +1,11 @@
-"""Which user has met which item, and sampling from the items that they haven't."""
+"""Which user has interacted with which item, and sampling from their unseen items."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..nn.rows import stretches
+from ..nn.rows import concatenated_ranges
 from ..nn.types import Ids, Mask, Rng
 
 NO_ITEM = -1
@@ -23,23 +23,24 @@ class Interactions:
         return cls(np.empty(0, np.int64), n_items).plus(users, items)
 
     def plus(self, users: Ids, items: Ids) -> "Interactions":
-        keys = np.sort(np.append(self.keys, (users * self.n_items + items)[items != NO_ITEM]))
+        keys = np.sort(np.append(self.keys, (self._first_key(users) + items)[items != NO_ITEM]))
         return Interactions(keys[np.diff(keys, prepend=-1) > 0], self.n_items)
 
     def pairs(self) -> tuple[Ids, Ids]:
-        return np.divmod(self.keys, self.n_items)
+        users, items = np.divmod(self.keys, self.n_items)
+        return users.astype(np.intp), items.astype(np.intp)
 
     def contains(self, users: Ids, items: Ids) -> Mask:
-        return np.isin(users * self.n_items + items, self.keys) & (items != NO_ITEM)
+        return np.isin(self._first_key(users) + items, self.keys) & (items != NO_ITEM)
 
     def items_of(self, user: int) -> Ids:
         start, end = self._start(np.array([user, user + 1]))
-        return self.keys[start:end] - user * self.n_items
+        return self.keys[start:end] % self.n_items
 
     def of_users(self, users: Ids) -> tuple[Ids, Ids]:
         """The pairs of some users, as (place in `users`, item)."""
         starts = self._start(users)
-        places, indices = stretches(starts, self._start(users + 1) - starts)
+        places, indices = concatenated_ranges(starts, self._start(users + 1) - starts)
         return places, self.keys[indices] % self.n_items
 
     def without(self, other: "Interactions") -> "Interactions":
@@ -61,8 +62,11 @@ class Interactions:
             row[:n_unseen] = rng.choice(n_unseen, min(n, n_unseen), replace=False)
         return self._nth_unseen(users, draws)
 
+    def _first_key(self, users: Ids) -> Ids:
+        return users.astype(np.int64) * self.n_items
+
     def _start(self, users: Ids) -> Ids:
-        return self.keys.searchsorted(users * self.n_items)
+        return self.keys.searchsorted(self._first_key(users))
 
     def _n_unseen(self, users: Ids) -> Ids:
         return self.n_items - (self._start(users + 1) - self._start(users))
@@ -74,7 +78,7 @@ class Interactions:
 
     def _nth_unseen(self, users: Ids, nth: Ids) -> Ids:
         # The g-th absent number is g, plus one for each key that has at most g gaps below it.
-        first_key = (users * self.n_items)[:, None]
+        first_key = self._first_key(users)[:, None]
         gap = first_key - self._start(users)[:, None] + nth
         items = gap + self._gaps_below.searchsorted(gap, side="right") - first_key
-        return np.where(nth == NO_ITEM, NO_ITEM, items)
+        return np.where(nth == NO_ITEM, NO_ITEM, items).astype(np.intp)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from ..errors import InputError
+from ..nn.batch import Inputs
 from ..nn.fields import Field
 
 TaskName: TypeAlias = Literal["click", "rating", "ranking"]
@@ -42,6 +44,18 @@ class Schema:
     def keeping(self, *names: str | None) -> "Schema":
         """The same schema with only the named fields."""
         return replace(self, fields=tuple(field for field in self.fields if field.name in names))
+
+    def require_history_columns(self) -> None:
+        if not (self.has_ids and self.time):
+            raise InputError("Histories need a user, an item and a time column to be named.")
+
+    def for_inputs(self, inputs: Inputs, model: str) -> "Schema":
+        """The fields that a model with these inputs reads. It is refused if it lacks a column."""
+        if inputs == "history":
+            self.require_history_columns()
+        if inputs == "ids" and not self.has_ids:
+            raise InputError(f"{model} needs both a user and an item column to be named.")
+        return self.keeping(self.user, self.item) if inputs == "ids" else self
 
     def __str__(self) -> str:
         return ", ".join(f"{field.name} ({field.kind}, {field.owner})" for field in self.fields)

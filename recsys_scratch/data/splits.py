@@ -12,7 +12,7 @@ from .schema import Schema
 
 SplitName: TypeAlias = Literal["random", "time", "last", "none"]
 SPLIT_DESCRIPTIONS = {"random": "random", "time": "by time", "last": "leave-last-out"}
-HELD_OUT_SHARE = 0.1
+HELD_OUT_FRACTION = 0.1
 
 
 class Split(NamedTuple):
@@ -28,7 +28,7 @@ def random_parts(n_rows: int, n_held_out: int, rng: Rng) -> Ids:
 
 def time_parts(times: Array, n_held_out: int) -> Ids:
     """The latest tenths are held out. Rows with the same time stay together."""
-    size = max(1, round(HELD_OUT_SHARE * len(times)))
+    size = max(1, round(HELD_OUT_FRACTION * len(times)))
     last_before_cut = np.maximum(0, len(times) - 1 - size * np.arange(n_held_out, 0, -1))
     return np.searchsorted(np.sort(times)[last_before_cut], times)
 

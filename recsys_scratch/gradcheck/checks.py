@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import InputError
 from ..nn.types import Array, Rng
 from . import patterns
-from .differences import Comparison, compare
+from .differences import TensorComparison, compare_tensor
 from .evidence import Evidence, TooLarge, same
-from .results import NO_PATTERN, Check, Diagnosis, Report
+from .results import NO_PATTERN, Check, Diagnosis, GradientReport
 from .subject import Fault, Subject
 
 UNREPEATABLE = (
@@ -19,7 +19,9 @@ UNREPEATABLE = (
     "as an argument; every run then gets the same draws."
 )
 FLAT = "Its output doesn't move with any input, so a check would prove nothing. Try other inputs."
-KINKS = Diagnosis("kinks", "Most entries lie on a kink, where no slope exists. Try other inputs.")
+KINKS = Diagnosis(
+    "kinks", "Most entries lie on a kink, where no derivative exists. Try other inputs."
+)
 
 
 def check_operation(
@@ -30,7 +32,7 @@ def check_operation(
     seed: int = 0,
     wrt: Sequence[str] | None = None,
     **kwargs: Any,
-) -> Report:
+) -> GradientReport:
     """Compare `backward(dy, cache)` with finite differences of `forward(*args, **kwargs)`.
 
     `forward` returns (output, cache). `backward` returns a gradient for each float array that
@@ -44,7 +46,9 @@ def check_operation(
             raise InputError(f"Give the inputs too, or define {name_of(forward)}_example(rng).")
         kwargs = example(rng)
     subject = Subject(forward, backward, args, kwargs, wrt=[wrt] if isinstance(wrt, str) else wrt)
-    return Report(name_of(backward), (check(subject, name_of(forward), name_of(backward), rng),))
+    return GradientReport(
+        name_of(backward), (check(subject, name_of(forward), name_of(backward), rng),)
+    )
 
 
 def sibling(forward: Callable[..., Any], suffix: str) -> Callable[..., Any] | None:
@@ -66,7 +70,9 @@ def check(subject: Subject, forward_name: str, backward_name: str, rng: Rng) -> 
         # Random, and away from 0 and 1: all ones would pass a softmax backward that returns zeros.
         dy = rng.choice([-1, 1], y.size) * rng.uniform(1.1, 1.9, y.size)
         gradients = subject.gradients(dy)
-        comparisons = tuple(compare(subject, name, dy, grad) for name, grad in gradients.items())
+        comparisons = tuple(
+            compare_tensor(subject, name, dy, grad) for name, grad in gradients.items()
+        )
         if all(comparison.passed for comparison in comparisons):
             if not any(comparison.numeric.any() for comparison in comparisons):
                 raise Fault("flat", FLAT, in_forward=True)
@@ -87,8 +93,8 @@ def _require_adding(subject: Subject, dy: Array, once: dict[str, Array]) -> None
 
 
 def diagnose(
-    subject: Subject, dy: Array, comparisons: tuple[Comparison, ...]
-) -> tuple[Diagnosis, Comparison]:
+    subject: Subject, dy: Array, comparisons: tuple[TensorComparison, ...]
+) -> tuple[Diagnosis, TensorComparison]:
     """The first pattern that fits any wrong tensor. One mistake often spoils several."""
     cases = [
         Evidence(subject, dy, c, tuple(other for other in comparisons if other is not c))

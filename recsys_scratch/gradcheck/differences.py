@@ -26,7 +26,7 @@ def nudged_outputs(subject: Subject, name: str, index: int, step: float) -> tupl
         entries[index] = original
 
 
-def slopes(subject: Subject, name: str, index: int) -> Array:
+def derivatives(subject: Subject, name: str, index: int) -> Array:
     """How fast each output moves with one entry, by a central difference."""
     below, above = nudged_outputs(subject, name, index, STEP)
     return (above - below) / (2 * STEP)
@@ -34,18 +34,20 @@ def slopes(subject: Subject, name: str, index: int) -> Array:
 
 def numerical_gradient(subject: Subject, name: str, dy: Array) -> Array:
     tensor = subject.tensors[name]
-    return np.reshape([slopes(subject, name, i) @ dy for i in range(tensor.size)], tensor.shape)
+    return np.reshape(
+        [derivatives(subject, name, i) @ dy for i in range(tensor.size)], tensor.shape
+    )
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TensorComparison:
     """One tensor's gradient, by the backward pass and by finite differences."""
 
     name: str
     analytic: Array  # may have the wrong shape
     numeric: Array
     wrong: Mask
-    at_kink: Mask  # no slope exists there, so these entries aren't judged
+    at_kink: Mask  # no derivative exists there, so these entries aren't judged
 
     @property
     def shapes_agree(self) -> bool:
@@ -68,11 +70,11 @@ class Comparison:
         return tuple(map(int, np.unravel_index(index, self.numeric.shape)))
 
 
-def compare(subject: Subject, name: str, dy: Array, analytic: Array) -> Comparison:
+def compare_tensor(subject: Subject, name: str, dy: Array, analytic: Array) -> TensorComparison:
     numeric = numerical_gradient(subject, name, dy)
     at_kink = np.zeros(numeric.shape, dtype=bool)
     if analytic.shape != numeric.shape:
-        return Comparison(name, analytic, numeric, ~at_kink, at_kink)
+        return TensorComparison(name, analytic, numeric, ~at_kink, at_kink)
     y = subject.output()
     noise = ROUNDING * max(1.0, float(np.abs(y) @ np.abs(dy)))
 
@@ -83,11 +85,11 @@ def compare(subject: Subject, name: str, dy: Array, analytic: Array) -> Comparis
     for i in np.flatnonzero(wrong & np.isfinite(analytic)):
         below, above = nudged_outputs(subject, name, int(i), SMALL_STEP)
         left, right = (y - below) / SMALL_STEP, (above - y) / SMALL_STEP
-        bend = np.abs(right - left) @ np.abs(dy)
+        jump = np.abs(right - left) @ np.abs(dy)
         closer = (left + right) @ dy / 2
-        if bend > 1e-3 * (np.abs(left) @ np.abs(dy)) + 4 * noise / SMALL_STEP:
+        if jump > 1e-3 * (np.abs(left) @ np.abs(dy)) + 4 * noise / SMALL_STEP:
             at_kink.flat[i], wrong.flat[i] = True, False
         elif abs(analytic.flat[i] - closer) < abs(numeric.flat[i] - closer):  # STEP was too long
             numeric.flat[i] = closer
             wrong.flat[i] = not agree(analytic.flat[i], closer, SMALL_STEP)
-    return Comparison(name, analytic, numeric, wrong, at_kink)
+    return TensorComparison(name, analytic, numeric, wrong, at_kink)

@@ -11,11 +11,11 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 
 from ..nn.types import Array
-from .differences import Comparison
-from .results import HEADINGS, Report
+from .differences import TensorComparison
+from .results import HEADINGS, GradientReport
 
 
-def heat_maps(c: Comparison) -> Figure:
+def heat_maps(c: TensorComparison) -> Figure:
     """The backward pass's gradient and the numerical one on one scale, and their difference."""
     figure = Figure(figsize=(8.4, 2.5), layout="constrained")
     left, middle, *right = figure.subplots(1, 3 if c.shapes_agree else 2)
@@ -48,7 +48,7 @@ def _as_matrix(values: Array) -> Array:
     return values.reshape(len(values), -1) if values.ndim > 1 else values.reshape(1, -1)
 
 
-def report_html(report: Report) -> str:
+def report_html(report: GradientReport) -> str:
     def row(cells: tuple[str, ...], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..nn.types import Array, Ids, Mask
-from .differences import Comparison, numerical_gradient, slopes
+from .differences import TensorComparison, derivatives, numerical_gradient
 from .subject import Subject
 
 MAX_JACOBIAN = 2_000_000
@@ -44,8 +44,8 @@ def mixture(target: Array, *parts: Array) -> Array | None:
 class Evidence:
     subject: Subject
     dy: Array  # flat
-    comparison: Comparison
-    others: tuple[Comparison, ...]
+    comparison: TensorComparison
+    others: tuple[TensorComparison, ...]
 
     @property
     def name(self) -> str:
@@ -85,7 +85,7 @@ class Evidence:
 
     def measure_jacobian(self) -> Array:
         self._refuse_large()
-        columns = [slopes(self.subject, self.name, i) for i in range(self.tensor.size)]
+        columns = [derivatives(self.subject, self.name, i) for i in range(self.tensor.size)]
         return self._judged(np.column_stack(columns))
 
     @cached_property

@@ -1,30 +1,38 @@
 """Tiny models with random parameters, and inputs that reach all their parts."""
 
 import copy
-from collections.abc import Callable
+import inspect
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..models import Model
-from ..models.drn import Requests
-from ..nn.batch import PADDING, Batch, Layout, Sequences
+from ..models.base import Model, prepare_all
+from ..models.drn import DRN, Requests
+from ..nn.batch import PADDING, Batch, Layout, TrainingSet, UserHistory
+from ..nn.embedding import regularise
 from ..nn.fields import Field
-from ..nn.rows import Lookup
-from ..nn.sequences import Steps
+from ..nn.parameter import PREDICT
+from ..nn.sequences import PackedSequence
 from ..nn.types import Rng
 
 N_ROWS = 6
-FIELDS = (Field("user"), Field("item"), Field("price", "numeric"), Field("tags", "multi"))
+LARGEST_SIZE = 4  # that a setting keeps, unless the class or the caller names another
+FIELDS = (
+    Field("user", owner="user"),
+    Field("item", owner="item"),
+    Field("price", "numeric"),
+    Field("tags", "multi", "item"),
+)
 
 
-def example_batches(ids_only: bool, rng: Rng) -> tuple[Layout, list[Batch]]:
-    """Batches with repeated ids: one plain, and one with a number, a list and padding."""
-    n_fields = 2 if ids_only else 4
-    layout = Layout((3, 4, 2, 4)[:n_fields], FIELDS[:n_fields])
-    plain = Batch(layout.offsets + rng.integers(layout.sizes, size=(N_ROWS, layout.n_fields)))
-    if ids_only:
+def example_batches(n_fields: int, rng: Rng) -> tuple[Layout, list[Batch]]:
+    """Batches with repeated ids: one with a number, a list and padding, and a plain one."""
+    layout = Layout((3, 4, 2, 4)[:n_fields], FIELDS[:n_fields], history=4)
+    plain = Batch(layout.offsets + rng.integers(layout.sizes, size=(N_ROWS, n_fields)))
+    if n_fields == 2:
         return layout, [plain]
     lengths = rng.permutation([0, 1, 2, 2, 3, 4])[:, None]
     listed = layout.offsets[3] + rng.permuted(np.tile(np.arange(4), (N_ROWS, 1)), axis=1)
@@ -34,40 +42,66 @@ def example_batches(ids_only: bool, rng: Rng) -> tuple[Layout, list[Batch]]:
     return layout, [Batch(ids, x, np.array([0, 1, 2, 3, 3, 3, 3])), plain]
 
 
-def example_sequences(layout: Layout, batch: Batch, decoys: bool, rng: Rng) -> Sequences:
+def example_history(layout: Layout, batch: Batch, rng: Rng) -> UserHistory:
     """Histories of lengths 0 to 4, over items that are candidates too."""
-    owned = np.flatnonzero([field.owner == "item" for field in layout.fields])
     fields = np.arange(layout.n_fields) if batch.field_of_slot is None else batch.field_of_slot
-    slots = np.isin(fields, owned)
+    slots = np.isin(fields, layout.item_fields)
     x = None if batch.x is None else batch.x[:, slots]
-    items = Batch(batch.ids[:, slots], x, owned.searchsorted(fields[slots]))
-    steps = Steps(rng.permutation(np.resize([0, 1, 2, 2, 3, 4], len(batch))))
-    events = rng.integers(len(items), size=len(steps.rows) * (1 + decoys))
-    return Sequences(items, Lookup(events), steps)
+    items = Batch(batch.ids[:, slots], x, layout.item_fields.searchsorted(fields[slots]))
+    packed = PackedSequence(rng.permutation(np.resize([0, 1, 2, 2, 3, 4], len(batch))))
+    events, negatives = rng.integers(len(items), size=(2, len(packed.rows)))
+    return UserHistory(items, events, packed, negatives)
+
+
+def tiny_settings(model_type: type[Model], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The class's first `check_settings` with these changes, and its other sizes shrunk."""
+    keywords = inspect.signature(model_type).parameters
+    settings: dict[str, Any] = {}
+    for name, default in ((name, keyword.default) for name, keyword in keywords.items()):
+        if type(default) is int:
+            settings[name] = min(default, LARGEST_SIZE)
+        elif isinstance(default, tuple | list) and all(type(n) is int for n in default):
+            settings[name] = type(default)(min(n, LARGEST_SIZE + 1) for n in default)
+    return settings | taken_by(model_type, model_type.check_settings[0]) | dict(changes)
+
+
+def taken_by(model_type: type[Model], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that a subclass inherits but whose keywords it lacks."""
+    keywords = inspect.signature(model_type).parameters
+    takes_any = any(keyword.kind == keyword.VAR_KEYWORD for keyword in keywords.values())
+    return {name: value for name, value in settings.items() if takes_any or name in keywords}
 
 
 def example_model(
-    model_type: type[Model], rng: Rng, numbers: bool = True, /, **settings: Any
-) -> tuple[Any, Layout, list[Any]]:
-    """A tiny float64 model with random parameters, and batches for it."""
-    build: Callable[..., Model] = model_type
-    if model_type.reads == "requests":
-        shown = rng.permuted(np.tile(np.arange(4), (N_ROWS // 2, 1)), axis=1)[:, :2]
-        requests = Requests(rng.normal(size=(3, 5)), rng.normal(size=(3, 4, 2)), shown)
-        network = build((5, 2), rng, **{**model_type.example_settings, **settings})
-        return randomised(network, rng), Layout(()), [requests]
-    layout, batches = example_batches(model_type.ids_only, rng)
-    if not numbers:  # which takes a shorter way through Stack
-        layout = Layout(layout.sizes, tuple(Field(field.name) for field in layout.fields))
-    if model_type.reads == "sequences":
-        owned = (replace(f, owner="item") if f.name in ("item", "tags") else f for f in FIELDS)
-        layout = Layout(layout.sizes, tuple(owned))
-        for batch in batches:
-            batch.sequences = example_sequences(layout, batch, model_type.needs_decoys, rng)
-    model = build(layout, rng, **{**model_type.example_settings, **settings})
-    model.survey(batches * 2)
-    model.remember(batches[-1].ids, np.linspace(-1.5, 1.2, N_ROWS))
+    model_type: type[Model], rng: Rng, /, **settings: Any
+) -> tuple[Any, Layout, list[Batch]]:
+    """A tiny float64 model with random parameters and every penalty on, and batches for it."""
+    layout, batches = example_batches(2 if model_type.inputs == "ids" else 4, rng)
+    if model_type.inputs == "history":
+        batches = [replace(b, history=example_history(layout, b, rng)) for b in batches]
+    model = model_type(layout, rng, **tiny_settings(model_type, settings))  # type: ignore[call-arg]
+    labels = np.arange(N_ROWS) % 2.0
+    batches = [replace(batch, labels=labels) for batch in batches]
+    train = TrainingSet(
+        batches[-1].ids[:, :3], np.linspace(-1.5, 1.2, N_ROWS), 0, lambda: batches * 2
+    )
+    prepare_all(model, train)
+    regularise(model, l2=0.3, l2_table=0.07)
+    for batch in batches:
+        with suppress(Exception):  # the checks will say what broke
+            if (n_labels := model.forward(batch, PREDICT)[0].shape[1]) > 1:
+                batch.labels = np.column_stack([np.roll(labels, n) for n in range(n_labels)])
     return randomised(model, rng), layout, batches
+
+
+def example_q_network(
+    network_type: type[DRN], rng: Rng, /, **settings: Any
+) -> tuple[DRN, Requests]:
+    """A tiny float64 Q-network with random parameters, and three requests for it."""
+    shown = rng.permuted(np.tile(np.arange(4), (3, 1)), axis=1)[:, :2]
+    state, news, targets = (rng.normal(size=shape) for shape in [(3, 5), (3, 4, 2), (3, 2)])
+    network = network_type((5, 2), rng, **{"hidden": (6, 4), **settings})
+    return randomised(network, rng), Requests(state, news, shown, targets)
 
 
 def randomised(layer: Any, rng: Rng) -> Any:

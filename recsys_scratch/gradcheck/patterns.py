@@ -155,7 +155,7 @@ def paths_dropped(e: Evidence) -> Diagnosis | None:
 _OVERWRITTEN = Diagnosis(
     "overwritten",
     "Repeated ids overwrite each other where they should be summed. `g[ids] += d` keeps one "
-    "share for each id; `np.add.at(g, ids, d)` keeps them all.",
+    "contribution for each id; `np.add.at(g, ids, d)` keeps them all.",
 )
 
 
@@ -212,7 +212,9 @@ def one_branch(e: Evidence) -> Diagnosis | None:
         through = bool(np.isclose(weights[0], 1))
         branch = f"The branch that {'passes through' if through else 'bypasses'} {other.name}"
         if abs(weights[int(through)]) < 1e-5:
-            return Diagnosis("left_out", f"{branch} is left out. Add the shares of all branches.")
+            return Diagnosis(
+                "left_out", f"{branch} is left out. Add the gradients of all branches."
+            )
         return _scaled(branch, float(weights[int(through)]), e)
     return None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .differences import Comparison
+from .differences import TensorComparison
 
 
 class Diagnosis(NamedTuple):
@@ -19,9 +19,9 @@ class Check:
     """One function's result. With a diagnosis, it failed."""
 
     name: str
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[TensorComparison, ...] = ()
     diagnosis: Diagnosis | None = None
-    culprit: Comparison | None = None  # the tensor that the diagnosis is about
+    culprit: TensorComparison | None = None  # the tensor that the diagnosis is about
 
     @property
     def passed(self) -> bool:
@@ -56,7 +56,7 @@ class Check:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class GradientReport:
     """Checks in the order they ran. They stop at the first failure, so it is the one to fix."""
 
     title: str
@@ -119,6 +119,6 @@ HEADINGS = ("function", "verdict", "entries", "max abs. error")
 
 
 class GradientError(AssertionError):
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: GradientReport) -> None:
         super().__init__(report.summary())
         self.report = report

@@ -24,6 +24,10 @@ class Fault(Exception):
         self.kind, self.in_forward = kind, in_forward
 
 
+class NothingToCheck(InputError):
+    """The pair has neither float inputs nor parameters."""
+
+
 class Subject:
     """`tensors` are the arrays to differentiate: float arguments, then the layer's parameters.
 
@@ -41,29 +45,33 @@ class Subject:
         wrt: Sequence[str] | None = None,
     ) -> None:
         self.forward, self.backward, self.parameters = forward, backward, parameters or {}
-        self.signature = inspect.signature(forward)
+        signature = inspect.signature(forward)
         try:
-            bound = self.signature.bind(*args, **kwargs)
+            bound = signature.bind(*args, **kwargs)
         except TypeError as error:
             raise InputError(f"The inputs don't fit the forward function: {error}.") from None
-        self.arguments = {name: _as_float64(value) for name, value in bound.arguments.items()}
+        self.positional = _positional_names(bound)
+        given = dict(zip(self.positional, bound.args, strict=True)) | bound.kwargs
+        self.arguments = {name: _as_float64(value) for name, value in given.items()}
         sources = _random_sources(forward, self.arguments.values())
         self.random_states = [(source, source.state) for source in sources]
         floats = [name for name, value in self.arguments.items() if is_float_array(value)]
         for name in set(wrt or ()) - set(floats):
             raise unknown("float array called", name, floats)
-        constant = inspect.Parameter.KEYWORD_ONLY
-        self.inputs = list(
-            wrt or (n for n in floats if self.signature.parameters[n].kind != constant)
-        )
+        constants = {n for n, p in signature.parameters.items() if p.kind == p.KEYWORD_ONLY}
+        constants |= bound.kwargs.keys() - signature.parameters.keys()
+        self.inputs = list(wrt or (name for name in floats if name not in constants))
         self.tensors = {name: self.arguments[name] for name in self.inputs}
         self.tensors |= {name: parameter.value for name, parameter in self.parameters.items()}
         if not self.tensors:
-            raise InputError(
-                "There is no float array to differentiate: give NumPy arrays of floats."
+            raise NothingToCheck(
+                "There is no float array to differentiate: give NumPy arrays of floats, and keep "
+                "a layer's weights in Parameters."
             )
         if sum(tensor.size for tensor in self.tensors.values()) > MAX_ENTRIES:
-            raise InputError(f"Check small inputs: at most {MAX_ENTRIES:,} numbers in all.")
+            raise InputError(
+                f"Check small inputs and layers: at most {MAX_ENTRIES:,} numbers in all."
+            )
 
     def output(self) -> Array:
         """The output, as a flat array."""
@@ -77,9 +85,10 @@ class Subject:
         arguments = {name: _fresh(value) for name, value in self.arguments.items()}
         for source, state in self.random_states:
             source.state = state
-        call = inspect.BoundArguments(self.signature, arguments)
+        keywords = dict(arguments)
+        positional = [keywords.pop(name) for name in self.positional]
         with _contained(in_forward=True):
-            result = self.forward(*call.args, **call.kwargs)
+            result = self.forward(*positional, **keywords)
         if not (isinstance(result, tuple) and len(result) == 2):
             raise Fault("returns", "It should return two things: the output and a cache.", True)
         if getattr(result[0], "dtype", None) in (np.float16, np.float32):
@@ -137,8 +146,10 @@ class Subject:
             message = f"The RowGrad of {name} has rows {rows.shape} and values {values.shape}"
             raise Fault("shape", f"{message}, not (R,) and (R, {tensor.shape[1]}).")
         if len(set(rows.tolist())) < len(rows):
-            message = f"The RowGrad of {name} names a row twice, so one share overwrites another"
-            raise Fault("overwritten", f"{message}. Sum the shares of a repeated id.")
+            message = (
+                f"The RowGrad of {name} names a row twice, so one contribution overwrites another"
+            )
+            raise Fault("overwritten", f"{message}. Sum the contributions of a repeated id.")
         with _contained(in_forward=False):
             return RowGrad(rows, values).dense(len(tensor))
 
@@ -153,6 +164,15 @@ class Subject:
         finally:
             for name, value in saved.items():
                 self.tensors[name][...] = value
+
+
+def _positional_names(bound: inspect.BoundArguments) -> list[str]:
+    """A name for each of `bound.args`. Those of `*inputs` are inputs[0], inputs[1] and so on."""
+    names = []
+    for name, value in bound.arguments.items():
+        starred = bound.signature.parameters[name].kind == inspect.Parameter.VAR_POSITIONAL
+        names += [f"{name}[{n}]" for n in range(len(value))] if starred else [name]
+    return names[: len(bound.args)]
 
 
 def _random_sources(forward: Callable[..., Any], arguments: Iterable[Any]) -> list[Any]:

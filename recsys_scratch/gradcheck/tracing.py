@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable
@@ -33,6 +34,17 @@ def is_operation(function: Any) -> bool:
 def all_operations() -> list[Callable[..., Any]]:
     functions = (value for module in source_modules() for value in vars(module).values())
     return list(dict.fromkeys(filter(is_operation, functions)))
+
+
+def operations_beside(cls: type) -> list[Callable[..., Any]]:
+    """Those defined in the modules of a class and its parents. A notebook is no such module."""
+    modules = [sys.modules.get(c.__module__) for c in cls.__mro__ if c.__module__ != "__main__"]
+    defined = ((m, value) for m in filter(None, modules) for value in vars(m).values())
+    return [
+        f
+        for m, f in defined
+        if inspect.isfunction(f) and f.__module__ == m.__name__ and is_operation(f)
+    ]
 
 
 def trace(

@@ -5,31 +5,31 @@ Each part is checked alone, after all that it calls has passed, so a failure is 
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from ..models import MODELS, Model, model_class
-from ..nn.batch import Batch
+from ..errors import InputError
+from ..models import MODELS, model_class
+from ..models.base import Model, Objective
+from ..models.drn import DRN
 from ..nn.losses import BprLoss, LogLoss, Loss, SquaredError
-from ..nn.parameter import Layer, Mode, Parameter
-from ..nn.penalty import Penalty
+from ..nn.parameter import Layer, Mode, Parameter, find_all
 from ..nn.types import Rng
 from .checks import check, check_operation, sibling
-from .examples import N_ROWS, example_model, randomised
-from .results import Check, Report
-from .subject import Fault, Subject
-from .tracing import Call, all_operations, trace
+from .examples import N_ROWS, example_model, example_q_network, randomised, taken_by
+from .results import Check, GradientReport
+from .subject import Fault, NothingToCheck, Subject
+from .tracing import Call, all_operations, operations_beside, trace
 
 MAX_DRAWS = 10
-TARGETS = np.arange(N_ROWS) % 2.0
 CRITERIA: dict[str, type[Loss]] = {"click": LogLoss, "rating": SquaredError, "ranking": BprLoss}
-PENALTY = Penalty(l2=0.3, l2_table=0.07)
+CHECKABLE: dict[str, type] = {**MODELS, "drn": DRN}
 
 
-def _lively(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], rng: Rng) -> Any:
+def _responsive(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], rng: Rng) -> Any:
     """A randomised copy in which every parameter moves the output. Shut ReLUs would hide some."""
     for _ in range(MAX_DRAWS):
         layer = randomised(layer, rng)
@@ -48,47 +48,55 @@ def _moves_output(subject: Subject, name: str) -> bool:
         return not np.array_equal(subject.output(), before)
 
 
-def check_layer(layer: Layer, /, *args: Any, seed: int = 0, **kwargs: Any) -> Report:
+def check_layer(layer: Layer, /, *args: Any, seed: int = 0, **kwargs: Any) -> GradientReport:
     """Check a copy of `layer`, and all that it calls, on `layer.forward(*args, **kwargs)`."""
     rng = np.random.default_rng(seed)
-    checks = _layer_checks(_lively(layer, args, kwargs, rng), args, kwargs, rng, set())
-    return _until_failure(type(layer).__name__, checks)
+    layer = _responsive(layer, args, kwargs, rng)
+    return _until_failure(
+        type(layer).__name__, _layer_checks(layer, layer, args, kwargs, rng, set())
+    )
 
 
-def check_model(model: str | type[Model], seed: int = 0, **settings: Any) -> Report:
+def check_model(model: str | type, seed: int = 0, **settings: Any) -> GradientReport:
     """Check a tiny instance: each operation, each layer, the model, then its total loss."""
-    model_type = model_class(model) if isinstance(model, str) else model
+    model_type = _checkable(model)
     checks = _model_checks(model_type, settings, np.random.default_rng(seed), set())
-    return _until_failure(model_type.__name__, checks)
+    report = _until_failure(model_type.__name__, checks)
+    if not report.checks:
+        raise InputError(f"{report.title} is solved in closed form: it has no gradient to check.")
+    return report
 
 
-def check_wiring(model_type: type[Model], seed: int = 0) -> Report:
-    """Check only the model's own backward pass, taking its layers and operations on trust."""
-    rng = np.random.default_rng(seed)
+def check_wiring(model: str | type, seed: int = 0) -> GradientReport:
+    """Check only the model's own backward passes, taking its layers and operations on trust."""
+    model_type, rng = _checkable(model), np.random.default_rng(seed)
     instances = list(_instances(model_type, {}, rng))
-    checks = [
-        _call_check(Call(m, args, {}), m.forward, m.parameters(), rng) for m, args in instances
-    ]
-    if model_type.needs_decoys:  # its auxiliary loss goes through its backward pass too
+    checks = [_call_check(Call(instance, args, {}), rng) for instance, args in instances]
+    if model_type.loss is not Model.loss:
         checks.append(_total_check(*instances[0], rng))
     return _until_failure(model_type.__name__, checks)
 
 
-def check_everything(seed: int = 0) -> Report:
+def check_everything(seed: int = 0) -> GradientReport:
     """Check every operation in the package, then every model."""
     rng, done = np.random.default_rng(seed), set[object]()
-    of_models = (_model_checks(model_type, {}, rng, done) for model_type in MODELS.values())
+    of_models = (_model_checks(model_type, {}, rng, done) for model_type in CHECKABLE.values())
     checks = chain(_operation_checks(all_operations(), rng, done), chain.from_iterable(of_models))
     return _until_failure("Every model", checks)
 
 
-def _until_failure(title: str, checks: Iterable[Check]) -> Report:
+def _checkable(model: str | type) -> Any:
+    model = CHECKABLE.get(model.lower(), model) if isinstance(model, str) else model
+    return model if isinstance(model, type) and issubclass(model, DRN) else model_class(model)
+
+
+def _until_failure(title: str, checks: Iterable[Check]) -> GradientReport:
     run = []
     for result in checks:
         run.append(result)
         if not result.passed:
             break
-    return Report(title, tuple(run))
+    return GradientReport(title, tuple(run))
 
 
 def _operation_checks(
@@ -102,66 +110,78 @@ def _operation_checks(
 
 
 def _layer_checks(
-    layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], rng: Rng, done: set[object]
+    layer: Any,
+    caller: Any,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    rng: Rng,
+    done: set[object],
 ) -> Iterator[Check]:
+    """Of the layer, and of all that runs in `caller.forward(*args, **kwargs)`."""
+
     def run() -> None:
         copied_args, copied_kwargs = copy.deepcopy((args, kwargs))
-        layer.forward(*copied_args, **copied_kwargs)
+        caller.forward(*copied_args, **copied_kwargs)
 
-    parts = [part for _, part in layer.parts()] if isinstance(layer, Layer) else []
-    operations, calls = trace(run, [layer, *(part for part in parts if isinstance(part, Layer))])
+    inside = (part for part in find_all(Layer, layer).values() if hasattr(part, "backward"))
+    operations, calls = trace(run, [layer, *inside])
     yield from _operation_checks(reversed(operations), rng, done)  # the backward pass's order
     for call in calls:
-        parameters = call.layer.parameters() if isinstance(call.layer, Layer) else {}
-        yield _call_check(call, call.layer.forward, parameters, rng)
+        if call.layer is layer:
+            yield _call_check(call, rng)
+            continue
+        with suppress(NothingToCheck):  # a part may rightly be constant, as equal weights are
+            result = _call_check(call, rng)
+            if not (result.diagnosis and result.diagnosis.kind == "flat"):
+                yield result
 
 
-def _call_check(
-    call: Call, forward: Callable[..., Any], parameters: Mapping[str, Parameter], rng: Rng
-) -> Check:
-    name = type(call.layer).__name__
-    subject = Subject(forward, call.layer.backward, call.args, call.kwargs, parameters)
+def _call_check(call: Call, rng: Rng) -> Check:
+    layer, name = call.layer, type(call.layer).__name__
+    parameters = find_all(Parameter, layer)
+    subject = Subject(layer.forward, layer.backward, call.args, call.kwargs, parameters)
     return check(subject, f"{name}.forward", f"{name}.backward", rng)
 
 
 def _instances(
-    model_type: type[Model], settings: Mapping[str, Any], rng: Rng
-) -> Iterator[tuple[Any, tuple[Batch, Mode]]]:
+    model_type: Any, settings: Mapping[str, Any], rng: Rng
+) -> Iterator[tuple[Any, tuple[Any, Mode]]]:
     """Tiny models that between them take every path, each with its forward pass's arguments."""
     mode = Mode(rng.spawn(1)[0])
-    for other, which in [({}, 0), *((other, -1) for other in model_type.example_variants)]:
-        instance, _, batches = example_model(model_type, rng, which == 0, **{**other, **settings})
-        args = (batches[which], mode)
-        yield _lively(instance, args, {}, rng), args
+    if issubclass(model_type, DRN):
+        examples: list[tuple[Any, Any]] = [example_q_network(model_type, rng, **settings)]
+    else:  # the first settings run on both kinds of batch, unless other settings take the second
+        examples = []
+        variants: list[Any] = [{}, *(model_type.check_settings[1:] or [{}])]
+        for which, changes in enumerate(variants):
+            changed = {**taken_by(model_type, changes), **settings}
+            instance, _, batches = example_model(model_type, rng, **changed)
+            examples.append((instance, batches[-1 if which else 0]))
+    for instance, batch in examples:
+        yield _responsive(instance, (batch, mode), {}, rng), (batch, mode)
 
 
 def _model_checks(
-    model_type: type[Model], settings: Mapping[str, Any], rng: Rng, done: set[object]
+    model_type: Any, settings: Mapping[str, Any], rng: Rng, done: set[object]
 ) -> Iterator[Check]:
-    instances = list(_instances(model_type, settings, rng))
-    for instance, args in instances:
-        yield from _layer_checks(instance, args, {}, rng, done)
-
-    model, (batch, mode) = instances[0]
-    y, parameters = TARGETS, model.parameters()
-    for criterion in _criteria(model):
-        yield from _layer_checks(criterion, (rng.normal(size=N_ROWS),), {"y": y}, rng, done)
-    penalty = partial(PENALTY.forward, model.tables)
-    total = partial(model.loss, batch, mode, _criteria(model)[0], PENALTY, y=y)
-    yield from _operation_checks(trace(total, [])[0], rng, done)
-    tables = {name: p for name, p in parameters.items() if p in model.tables}
-    if tables:
-        yield _call_check(Call(PENALTY, (batch,), {}), penalty, tables, rng)
-    yield _total_check(model, (batch, mode), rng)
-    if model_type.needs_decoys:  # a variant has the auxiliary loss switched off
-        yield _total_check(*instances[-1], rng)
+    if getattr(model_type, "sampling", "") is not None:
+        instances = list(_instances(model_type, settings, rng))
+        criteria, labels = _criteria(model_type), {"y": np.arange(N_ROWS) % 2.0}
+        for model, args in instances:
+            yield from _layer_checks(model, Objective(model, criteria[0]), args, {}, rng, done)
+        for criterion in criteria:
+            logits = (rng.normal(size=N_ROWS),)
+            yield from _layer_checks(criterion, criterion, logits, labels, rng, done)
+        for model, args in instances[: 1 if model_type.loss is Model.loss else None]:
+            yield _total_check(model, args, rng)
+    yield from _operation_checks(operations_beside(model_type), rng, done)
 
 
-def _criteria(model: Model) -> list[Loss]:
-    return [CRITERIA[task]() for task in model.tasks] or [SquaredError()]
+def _criteria(model: Any) -> list[Loss]:
+    return [CRITERIA[task]() for task in getattr(model, "tasks", ["rating"])]
 
 
-def _total_check(model: Model, args: tuple[Batch, Mode], rng: Rng) -> Check:
-    arguments, name = (*args, _criteria(model)[0], PENALTY), type(model).__name__
-    total = Subject(model.loss, model.loss_backward, arguments, {"y": TARGETS}, model.parameters())
+def _total_check(model: Model, args: tuple[Any, Mode], rng: Rng) -> Check:
+    objective, name = Objective(model, _criteria(model)[0]), type(model).__name__
+    total = Subject(objective.forward, objective.backward, args, {}, model.parameters())
     return check(total, f"{name}.loss", f"{name}.loss_backward", rng)

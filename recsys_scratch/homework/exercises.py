@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import unknown
-from ..models import MODELS
 
 HERE = Path(__file__).parent
 POINTS = {"easy": 1, "medium": 2, "hard": 3}
@@ -51,7 +50,9 @@ def course() -> dict[str, Exercise]:
     sheets = {path.stem: tomllib.loads(path.read_text("utf-8")) for path in HERE.glob("sheets/*")}
     exercises = {}
     for model, sheet in sorted(sheets.items(), key=lambda pair: pair[1]["place"]):
-        source = HERE.parent / ("models" if model in MODELS else "nn") / f"{model}.py"
+        (source,) = (
+            p for folder in ("models", "nn") for p in HERE.parent.glob(f"{folder}/{model}.py")
+        )
         for entry in sheet["exercise"]:
             name = entry["name"]
             debug = "bug" in entry

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, warn
-from ..gradcheck import GradientError, Report
+from ..gradcheck import GradientError, GradientReport
 from ..resources import GRADIENT_TESTS
 from .assignment import MANIFEST, Assignment
 from .exercises import Exercise, course, find, twists
@@ -44,7 +44,7 @@ def progress(folder: Path) -> list[Outcome]:
 class Verdict:
     passed: bool
     text: str
-    report: Report | None = None  # of a failed gradient check
+    report: GradientReport | None = None  # of a failed gradient check
 
     def __repr__(self) -> str:
         return self.text

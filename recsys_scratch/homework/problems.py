@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..gradcheck import Report, check_operation
+from ..gradcheck import GradientReport, check_operation
 from ..gradcheck.subject import is_float_array
 
 
@@ -36,7 +36,7 @@ class Problem:
 
         self.backward: Callable[..., Any] = backward
 
-    def check(self, seed: int = 0) -> Report:
+    def check(self, seed: int = 0) -> GradientReport:
         @functools.wraps(self.forward)
         def forward(*args: Any, **kwargs: Any) -> Any:
             return self.forward(*args, **kwargs), (args, kwargs)

@@ -74,9 +74,9 @@ def _prepare(room: Path, assignment: Assignment, submission: Path) -> dict[str, 
         name: f"{file} is missing. It needs that very name, unzipped."
         for name, file in expected.items()
     }
-    for name, (path, *rivals) in python_files(submission).items():
-        if rivals:
-            trouble[name] = f"There are {1 + len(rivals)} files called {name}. Hand in one."
+    for name, (path, *others) in python_files(submission).items():
+        if others:
+            trouble[name] = f"There are {1 + len(others)} files called {name}. Hand in one."
         elif path.stat().st_size > MAX_FILE_BYTES:
             trouble[name] = f"{name} is larger than {MAX_FILE_BYTES:,} bytes."
         else:

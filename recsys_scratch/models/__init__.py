@@ -1,6 +1,9 @@
 """One module for each model, and the registry that commands and shared tests read."""
 
-from ..errors import unknown
+import inspect
+from functools import cache
+
+from ..errors import InputError, unknown
 from .afm import AFM
 from .autorec import AutoRec
 from .base import Model
@@ -9,7 +12,6 @@ from .deep_crossing import DeepCrossing
 from .deepfm import DeepFM
 from .dien import DIEN
 from .din import DIN
-from .drn import DRN
 from .fm import FM
 from .fnn import FNN
 from .lr import LR
@@ -19,7 +21,7 @@ from .nfm import NFM
 from .pnn import PNN
 from .wide_deep import WideDeep
 
-__all__ = ["MODELS", "Model", "model_class", "model_name"]
+__all__ = ["LR", "MODELS", "Model", "model_class", "model_name"]
 
 MODELS: dict[str, type[Model]] = {
     "lr": LR,
@@ -37,14 +39,43 @@ MODELS: dict[str, type[Model]] = {
     "afm": AFM,
     "din": DIN,
     "dien": DIEN,
-    "drn": DRN,
 }
 
 
-def model_class(name: str) -> type[Model]:
-    if name.lower() not in MODELS:
-        raise unknown("model", name, MODELS)
-    return MODELS[name.lower()]
+def model_class(model: str | type) -> type[Model]:
+    """The class behind a name in the registry, or a reader's own class."""
+    if isinstance(model, type):
+        return _own_class(model)
+    if not isinstance(model, str):
+        raise InputError(f"Give a model's name or its class, not a {type(model).__name__} object.")
+    if model.lower() == "drn":
+        raise InputError(
+            "drn learns by acting, not from a table. Run `simulate drn`, and give a saved "
+            "Q-network to `simulate --start`."
+        )
+    if model.lower() not in MODELS:
+        raise unknown("model", model, MODELS)
+    return MODELS[model.lower()]
+
+
+@cache
+def _own_class(cls: type) -> type[Model]:
+    """The class, with Model's defaults if it lacks them, once its signatures are seen to fit."""
+    if not issubclass(cls, Model):
+        cls = type(cls.__name__, (cls, Model), {"__module__": cls.__module__})
+    for name in vars(cls)["__abstractmethods__"]:
+        raise InputError(f"{cls.__name__} needs a method called {name}.")
+    wanted = {
+        "__init__": "self, layout, rng), and a default for each other keyword",
+        "forward": "self, batch, mode)",
+        "backward": "self, dz, cache)",
+    }
+    for name, form in wanted.items():
+        try:
+            inspect.signature(getattr(cls, name)).bind(None, None, None)
+        except TypeError:
+            raise InputError(f"{cls.__name__}.{name} should take ({form}.") from None
+    return cls
 
 
 def model_name(model: type[Model]) -> str:

@@ -4,23 +4,23 @@ The softmax runs over the pairs of fields, so a multi-valued field is pooled fir
 each pair's vector, as the paper says; the authors' code applies it after the pooling.
 """
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..nn.activations import relu
+from ..nn.attention import softmax, softmax_backward, weighted_sum, weighted_sum_backward
 from ..nn.batch import Batch, Layout
 from ..nn.dropout import Dropout
-from ..nn.embedding import Embedding
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear, glorot
-from ..nn.losses import Loss
+from ..nn.initializers import glorot
+from ..nn.linear import Linear
 from ..nn.pairs import count_pairs, split_pairs, sum_into_fields
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
-from ..nn.penalty import NO_PENALTY, Penalty, l2_penalty, l2_penalty_backward
-from ..nn.pooling import Pool
+from ..nn.penalty import L2
+from ..nn.pooling import FieldEmbedding
 from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng
-from .base import RANKING, Model, Stage
+from .base import RANKING, Pretrainable, Stage
 from .fm import FM
 from .lr import LR
 
@@ -41,7 +41,8 @@ def pair_products_backward(dq: Array, cache: PairProductsCache) -> Array:
     """The gradient of e.  (B, P, K) -> (B, F, K)"""
     first, second, n_fields = cache
     # BEGIN SOLUTION
-    return sum_into_fields(dq * second, dq * first, n_fields)  # eq. 15.15
+    dfirst, dsecond = dq * second, dq * first
+    return sum_into_fields(dfirst, dsecond, n_fields)  # eq. 15.15
     # END SOLUTION
 
 
@@ -50,30 +51,31 @@ def pair_products_example(rng: Rng) -> Example:
 
 
 class ScoresCache(NamedTuple):
-    q: Array  # (B·P, K): to the network, a pair is just another row
+    q: Array  # (B, P, K)
     W: Array  # (K, H)
     h: Array  # (H,)
-    hidden: Array  # (B·P, H), after the ReLU
+    r: Array  # (B, P, H), the hidden units after the ReLU
 
 
 def attention_scores(q: Array, W: Array, b: Array, h: Array) -> tuple[Array, ScoresCache]:
     """One small network scores every pair.  (B, P, K), (K, H), (H,), (H,) -> (B, P)"""
     # BEGIN SOLUTION
-    rows = q.reshape(-1, len(W))
-    # rows @ W, but stored by columns, since NumPy is slow along rows as short as H
-    hidden, _ = relu(np.matmul(rows, W, order="F") + b)  # eq. 15.3
-    return (hidden @ h).reshape(q.shape[:2]), ScoresCache(rows, W, h, hidden)  # eq. 15.3
+    r = np.maximum(np.tensordot(q, W, axes=1) + b, 0)  # eq. 15.3
+    s = r @ h  # eq. 15.3
+    return s, ScoresCache(q, W, h, r)
     # END SOLUTION
 
 
 def attention_scores_backward(ds: Array, cache: ScoresCache) -> tuple[Array, Array, Array, Array]:
     """Gradients of q, W, b and h.  (B, P) -> (B, P, K), (K, H), (H,), (H,)"""
-    q, W, h, hidden = cache
+    q, W, h, r = cache
     # BEGIN SOLUTION
-    # eq. 15.12
-    gated = ds.reshape(-1, 1) * (hidden > 0)  # (B·P, H); the factor h goes on the small arrays
-    dq = (gated @ (W * h).T).reshape(*ds.shape, -1)  # eq. 15.13
-    return dq, (q.T @ gated) * h, np.einsum("nh->h", gated) * h, ds.ravel() @ hidden  # eq. 15.13
+    G = ds[:, :, None] * (r > 0)  # eq. 15.12: (B, P, H)
+    dW = h * np.tensordot(q, G, axes=([0, 1], [0, 1]))  # eq. 15.13
+    db = h * G.sum(axis=0).sum(axis=0)  # eq. 15.13: over the rows, then the pairs
+    dh = np.tensordot(ds, r, axes=2)  # eq. 15.13
+    dq = np.tensordot(G, (W * h).T, axes=1)  # eq. 15.13
+    return dq, dW, db, dh
     # END SOLUTION
 
 
@@ -81,61 +83,12 @@ def attention_scores_example(rng: Rng) -> Example:
     return normal_arrays(rng, q=(5, 6, 4), W=(4, 3), b=3, h=3)
 
 
-class SoftmaxCache(NamedTuple):
-    a: Array  # (B, P), the output
-
-
-def softmax(s: Array) -> tuple[Array, SoftmaxCache]:
-    """Turn each row's scores into weights that sum to 1, with no overflow.  (B, P) -> (B, P)"""
-    # BEGIN SOLUTION
-    a = np.exp(s - s.max(axis=1, keepdims=True))  # eq. 15.4
-    a /= a.sum(axis=1, keepdims=True)  # eq. 15.4
-    return a, SoftmaxCache(a)
-    # END SOLUTION
-
-
-def softmax_backward(da: Array, cache: SoftmaxCache) -> Array:
-    """The gradient of s.  (B, P) -> (B, P)"""
-    (a,) = cache
-    # BEGIN SOLUTION
-    return a * (da - np.einsum("bp,bp->b", a, da)[:, None])  # eq. 15.11
-    # END SOLUTION
-
-
-def softmax_example(rng: Rng) -> Example:
-    s = rng.normal(size=(5, 3))
-    s[0] += 1000
-    return {"s": s}
-
-
-class WeightedSumCache(NamedTuple):
-    a: Array  # (B, P)
-    q: Array  # (B, P, K)
-
-
-def weighted_sum(a: Array, q: Array) -> tuple[Array, WeightedSumCache]:
-    """Add up the vectors q with the weights a.  (B, P), (B, P, K) -> (B, K)"""
-    # BEGIN SOLUTION
-    return (a[:, None, :] @ q)[:, 0], WeightedSumCache(a, q)  # eq. 15.5
-    # END SOLUTION
-
-
-def weighted_sum_backward(df: Array, cache: WeightedSumCache) -> tuple[Array, Array]:
-    """Gradients of a and q.  (B, K) -> (B, P), (B, P, K)"""
-    a, q = cache
-    # BEGIN SOLUTION
-    return (q @ df[:, :, None])[:, :, 0], np.einsum("bp,bk->bpk", a, df)  # eq. 15.9
-    # END SOLUTION
-
-
-def weighted_sum_example(rng: Rng) -> Example:
-    return {"a": rng.uniform(size=(5, 3)), "q": rng.normal(size=(5, 3, 4))}
-
-
 class AttentionCache(NamedTuple):
-    scores: ScoresCache
-    softmax: SoftmaxCache
-    total: WeightedSumCache
+    """The cache of each step of the forward pass, in order."""
+
+    scores: Any
+    softmax: Any
+    weighted_sum: Any
 
 
 class Attention(Layer):
@@ -150,20 +103,19 @@ class Attention(Layer):
         # BEGIN SOLUTION
         # eq. 15.3
         s, scores = attention_scores(q, self.W.value, self.b.value, self.h.value)  # (B, P)
-        a, shares = softmax(s)  # eq. 15.4: (B, P)
-        f, total = weighted_sum(a, q)  # eq. 15.5: (B, K)
-        return f, AttentionCache(scores, shares, total)
+        a, softmax_cache = softmax(s)  # eq. 15.4: (B, P)
+        f, sum_cache = weighted_sum(a, q)  # eq. 15.5: (B, K)
+        return f, AttentionCache(scores, softmax_cache, sum_cache)
         # END SOLUTION
 
     def backward(self, df: Array, cache: AttentionCache) -> Array:
         """Collects the gradients of W, b and h, and returns that of q."""
         # BEGIN SOLUTION
-        da, dq = weighted_sum_backward(df, cache.total)  # eq. 15.9
+        da, dq_direct = weighted_sum_backward(df, cache.weighted_sum)  # eq. 15.9
         ds = softmax_backward(da, cache.softmax)  # eq. 15.11
-        dq_scores, *grads = attention_scores_backward(ds, cache.scores)  # eq. 15.13
-        add_grads([self.W, self.b, self.h], grads)
-        dq += dq_scores  # eq. 15.14: q is both what is weighed and what sets the weights
-        return dq
+        dq_scores, dW, db, dh = attention_scores_backward(ds, cache.scores)  # eq. 15.13
+        add_grads([self.W, self.b, self.h], [dW, db, dh])
+        return dq_direct + dq_scores  # eq. 15.14: q is weighed, and it also sets the weights
         # END SOLUTION
 
 
@@ -172,31 +124,14 @@ class AFMCache(NamedTuple):
 
     linear: Any
     factors: Any
-    pool: Any
     pairs: Any
     dropout: Any
     attention: AttentionCache
     output: Any
 
 
-SHARED = {"pretrain": False}
-
-
-class AFM(Model):
+class AFM(Pretrainable):
     """z = b + Σ w_i x_i + p · Σ_{i<j} a_ij e_i ⊙ e_j"""
-
-    tasks: ClassVar = {
-        "click": {**SHARED, "learning_rate": 0.003, "l2": 0.003, "attention_l2": 0.003},
-        "rating": {**SHARED, "learning_rate": 0.001, "l2": 0.05},
-        "ranking": {**SHARED, **RANKING, "learning_rate": 0.003, "l2": 0.003},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 3,
-        "attention_dim": 5,
-        "attention_l2": 0.3,
-        "dropout": 0.25,
-    }
-    example_variants = ({"dropout": 0},)
 
     def __init__(
         self,
@@ -209,11 +144,10 @@ class AFM(Model):
         init_std: Positive = 0.01,
     ) -> None:
         self.n_pairs, self.attention_l2 = count_pairs(layout.n_fields), attention_l2
-        self.row_size = self.n_pairs * (7 * embedding_dim + 3 * attention_dim)
         self.linear = LR(layout, rng)
         self.bias = self.linear.bias
-        self.factors = Embedding(layout, embedding_dim, rng, init_std)
-        self.pool, self.dropout = Pool(), Dropout(dropout)
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
+        self.dropout = Dropout(dropout)
         self.attention = Attention(embedding_dim, attention_dim, rng)
         self.output = Linear(embedding_dim, 1, rng, bias=False)
         self.output.W.value[...] = self.n_pairs**0.5  # p; at 1, the mean of P pairs is too faint
@@ -224,43 +158,42 @@ class AFM(Model):
 
     def start_from(self, fm: FM) -> None:
         """Begin as that FM: h = 0 gives each pair the weight 1/P, and p = P makes up for it."""
-        self.linear.restore(fm.linear.snapshot())
-        self.factors.restore(fm.factors.snapshot())
+        self.linear.load_state_dict(fm.linear.state_dict())
+        self.factors.load_state_dict(fm.factors.state_dict())
         self.attention.h.value[...] = 0
         self.output.W.value[...] = self.n_pairs
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, AFMCache]:
         # BEGIN SOLUTION
         z_linear, linear = self.linear.forward(batch)  # (B,)
-        slots, factors = self.factors.forward(batch)  # (B, S, K)
-        e, pool = self.pool.forward(slots, batch)  # (B, F, K)
+        e, factors = self.factors.forward(batch)  # (B, F, K)
         q, pairs = pair_products(e)  # eq. 15.1: (B, P, K)
         q, dropout = self.dropout.forward(q, mode)  # eq. 15.2
         f, attention = self.attention.forward(q)  # (B, K)
         z_pairs, output = self.output.forward(f)  # eq. 15.6: (B, 1)
-        cache = AFMCache(linear, factors, pool, pairs, dropout, attention, output)
+        cache = AFMCache(linear, factors, pairs, dropout, attention, output)
         return z_linear + z_pairs[:, 0], cache  # eq. 15.6
         # END SOLUTION
 
     def backward(self, dz: Array, cache: AFMCache) -> None:
         # BEGIN SOLUTION
         df = self.output.backward(dz[:, None], cache.output)  # eq. 15.8: (B, K)
-        # eq. 15.14
-        dq = self.dropout.backward(self.attention.backward(df, cache.attention), cache.dropout)
+        dq = self.attention.backward(df, cache.attention)  # (B, P, K)
+        dq = self.dropout.backward(dq, cache.dropout)  # eq. 15.14
         de = pair_products_backward(dq, cache.pairs)  # eq. 15.15: (B, F, K)
-        self.factors.backward(self.pool.backward(de, cache.pool), cache.factors)
+        self.factors.backward(de, cache.factors)
         self.linear.backward(dz, cache.linear)
         # END SOLUTION
 
-    def loss(
-        self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
-    ) -> tuple[float, Any]:
-        """The usual loss, plus L2 on the attention network's W."""
-        usual, usual_cache = super().loss(batch, mode, criterion, penalty, y=y)
-        size, size_cache = l2_penalty(self.attention.W.value, strength=self.attention_l2)
-        return usual + float(size), (usual_cache, size_cache)  # eq. 15.7
+    def penalties(self, batch: Batch) -> Iterator[L2]:
+        yield L2(self.attention.W, self.attention_l2)  # eq. 15.7
 
-    def loss_backward(self, dloss: float, cache: Any) -> None:
-        usual_cache, size_cache = cache
-        super().loss_backward(dloss, usual_cache)
-        self.attention.W.add_grad(l2_penalty_backward(dloss, size_cache))
+    tasks: ClassVar = {
+        "click": {"pretrain": False, "learning_rate": 0.003, "l2": 0.003, "attention_l2": 0.003},
+        "rating": {"pretrain": False, "learning_rate": 0.001, "l2": 0.05},
+        "ranking": {"pretrain": False, **RANKING, "learning_rate": 0.003, "l2": 0.003},
+    }
+    check_settings = (
+        {"embedding_dim": 3, "attention_dim": 5, "attention_l2": 0.3, "dropout": 0.25},
+        {"dropout": 0},
+    )

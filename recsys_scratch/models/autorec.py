@@ -1,29 +1,28 @@
 """AutoRec (Sedhain et al. 2015): an autoencoder for one item's, or one user's, ratings. Chapter 06.
 
-The input is always a vector of *training* ratings, which the model keeps. A batch of (user, item)
-rows only says which G vectors to rebuild, and which of their entries to return. The arrays hold
-just the C columns that those vectors use, so nothing here is as large as users × items.
+It squeezes a vector of ratings through a hidden layer and rebuilds it, and what it rebuilds in a
+gap is a prediction. The input is always a vector of *training* ratings, which the model keeps.
+
+A batch of (user, item) rows says which G vectors to rebuild, and which of their entries to return.
+The arrays hold just the C columns that are in use, so nothing is as large as users × items.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from ..nn.activations import Activation, sigmoid, sigmoid_backward
-from ..nn.batch import ITEM, USER, Batch, Layout
+from ..nn.batch import ITEM, USER, Batch, Layout, TrainingSet
 from ..nn.dropout import Dropout
 from ..nn.examples import normal_arrays
-from ..nn.losses import Loss
+from ..nn.initializers import normal
 from ..nn.matrix import SparseMatrix
-from ..nn.parameter import PREDICT, Mode, Parameter, State
-from ..nn.penalty import NO_PENALTY, Penalty, l2_penalty, l2_penalty_backward
+from ..nn.parameter import PREDICT, Buffer, Layer, Mode, Parameter, Table
+from ..nn.penalty import L2
 from ..nn.rows import Lookup, RowGrad
 from ..nn.types import Array, Count, Example, Fraction, Ids, NonNegative, Positive, Rng
 from .base import Model
-
-VECTORS_AT_ONCE = 256
-USUAL_SHIFT = {"item": 7.0, "user": 0.0}  # who rated an item says much; what a user rated, less
 
 
 class EncodeCache(NamedTuple):
@@ -40,7 +39,9 @@ def encode(V: Array, mu: Array, *, r: Array) -> tuple[Array, EncodeCache]:
 def encode_backward(da: Array, cache: EncodeCache) -> tuple[Array, Array]:
     """Gradients of V and mu. The ratings are data, and need none.  (G, H) -> (C, H), (H,)"""
     # BEGIN SOLUTION
-    return cache.r.T @ da, np.einsum("gh->h", da)  # eq. 6.10
+    dV = cache.r.T @ da  # eq. 6.10
+    dmu = da.sum(axis=0)  # eq. 6.10
+    return dV, dmu
     # END SOLUTION
 
 
@@ -62,8 +63,8 @@ def decode(h: Array, W: Array, b: Array, *, rows: Ids, columns: Ids) -> tuple[Ar
     (G, H), (C, H), (C, 1) -> (B,)
     """
     # BEGIN SOLUTION
-    rebuilt = h @ W.T  # eq. 6.2: (G, C)
-    return rebuilt[rows, columns] + b[columns, 0], DecodeCache(h, W, rows, columns)  # eq. 6.3
+    o = h @ W.T + b.T  # eq. 6.2: (G, C)
+    return o[rows, columns], DecodeCache(h, W, rows, columns)  # eq. 6.3
     # END SOLUTION
 
 
@@ -71,10 +72,12 @@ def decode_backward(do: Array, cache: DecodeCache) -> tuple[Array, Array, Array]
     """Gradients of h, W and b. An entry may be kept twice.  (B,) -> (G, H), (C, H), (C, 1)"""
     h, W, rows, columns = cache
     # BEGIN SOLUTION
-    drebuilt = np.zeros((len(h), len(W)), do.dtype)  # eq. 6.7: zero wherever the mask is
-    np.add.at(drebuilt.ravel(), rows * len(W) + columns, do)
-    db = np.bincount(columns, do, len(W)).astype(do.dtype)  # eq. 6.8
-    return drebuilt @ W, drebuilt.T @ h, db[:, None]  # eq. 6.9, eq. 6.8
+    D = np.zeros((len(h), len(W)), do.dtype)
+    np.add.at(D, (rows, columns), do)  # eq. 6.7: zero wherever the mask is
+    dW = D.T @ h  # eq. 6.8
+    db = D.sum(axis=0)[:, None]  # eq. 6.8
+    dh = D @ W  # eq. 6.9
+    return dh, dW, db
     # END SOLUTION
 
 
@@ -84,8 +87,10 @@ def decode_example(rng: Rng) -> Example:
 
 
 class AutoRecCache(NamedTuple):
-    read: Ids  # the rows of V that were used
-    asked: Lookup  # each rating's row of W and b
+    """The rows of V, and of W and the bias, that were used. Then each step's cache, in order."""
+
+    V_rows: Ids
+    W_rows: Ids
     encode: Any
     g: Any
     decode: Any
@@ -95,10 +100,7 @@ class AutoRecCache(NamedTuple):
 class AutoRec(Model):
     """z = f(W g(V r + μ) + b), at the entry that each row asks for."""
 
-    tasks: ClassVar = {"rating": {"learning_rate": 0.001, "batch_size": 64, "patience": 15}}
-    ids_only, learns_newcomers = True, False  # a new vector has no ratings to read
-    example_settings: ClassVar = {"hidden": 3, "dropout": 0.25, "output": "sigmoid", "frobenius": 3}
-    example_variants = ({"orientation": "user", "activation": "identity", "output": "identity"},)
+    inputs = "ids"
 
     def __init__(
         self,
@@ -113,121 +115,115 @@ class AutoRec(Model):
         shift: float | None = None,
         init_std: Positive = 0.01,
     ) -> None:
-        self.groups_by, self.across = (ITEM, USER) if orientation == "item" else (USER, ITEM)
-        self.offsets, n_columns = layout.offsets, layout.sizes[self.across]
-        self.ratings = SparseMatrix(layout.sizes[self.groups_by])
-        self.V, self.W = (Parameter(rng.normal(0, init_std, (n_columns, hidden))) for _ in "VW")
-        self.mu, self.bias = Parameter(np.zeros(hidden)), Parameter(np.zeros((n_columns, 1)))
-        self.g = None if activation == "identity" else Activation(activation)
-        self.span = State([0, 1]) if output == "sigmoid" else None  # f's lowest value and range
-        self.dropout, self.frobenius = Dropout(dropout), frobenius
-        self.shift = USUAL_SHIFT[orientation] if shift is None else shift
-        self.share = State(np.zeros((n_columns, 1)))  # of the penalty, for a rating in each column
+        by_item = orientation == "item"  # an item's vector has a column for each user
+        self.sampling = "by_item" if by_item else "by_user"
+        self.vector_field, self.column_field = (ITEM, USER) if by_item else (USER, ITEM)
+        self.offsets, C = layout.offsets, layout.sizes[self.column_field]
+        self.ratings = SparseMatrix(layout.sizes[self.vector_field])
 
-    @classmethod
-    def idle_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
-        return dict.fromkeys(["l2", "l2_table"], "AutoRec's penalty is frobenius")
+        self.V = Parameter(normal(init_std, (C, hidden), rng))
+        self.mu = Parameter(np.zeros(hidden))
+        self.W = Table(normal(init_std, (C, hidden), rng), {self.column_field: slice(C)})
+        self.bias = Table(np.zeros((C, 1)), {self.column_field: slice(C)})
+        self.dropout, self.g = Dropout(dropout), Activation(activation)
+        self.f = ScaledSigmoid() if output == "sigmoid" else Activation("identity")
+        self.frobenius = frobenius
+        # Who rated an item says much, and what a user rated says less.
+        self.shift = (7.0 if by_item else 0.0) if shift is None else shift
 
-    def remember(self, ids: Ids, y: Array) -> None:
-        """Keep the standardised ratings. `shift` lifts them away from the 0 of a gap."""
-        vectors, columns = self.places(ids)
-        self.ratings.fill(vectors, columns, y + self.shift)
-        if self.span:
-            self.span.value[...] = y.min(), np.ptp(y)
-        counts = np.bincount(columns, minlength=len(self.V.value)).clip(1)
-        if self.frobenius is None:  # eq. 6.12
-            self.frobenius = 0.26 * sum((len(y) / len(np.unique(a))) ** 0.5 for a in ids.T) ** 2
-        self.share.value[:, 0] = self.frobenius / 2 / counts  # eq. 6.11
-
-    def places(self, ids: Ids) -> tuple[Ids, Ids]:
+    def locate(self, ids: Ids) -> tuple[Lookup, Lookup]:
         """Where each row's rating stands in the matrix: its vector, and its column."""
-        local = ids - self.offsets
-        return local[:, self.groups_by], local[:, self.across]
-
-    def code(self, vectors: Ids, mode: Mode = PREDICT) -> tuple[Array, tuple[Ids, Any, Any]]:
-        """The hidden units of some vectors, with the first three caches.  (G,) -> (G, H)"""
-        r, read = self.ratings.dense(vectors)  # (G, C)
-        r, _ = self.dropout.forward(r, mode)
-        a, encoded = encode(self.V.value.take(read, axis=0), self.mu.value, r=r)  # eq. 6.1
-        h, g = self.g.forward(a) if self.g else (a, None)  # eq. 6.1
-        return h, (read, encoded, g)
-
-    def f(self, o: Array) -> tuple[Array, Any]:
-        """The identity, or a sigmoid that is stretched over the range of the ratings."""
-        if not self.span:
-            return o, None
-        s, cache = sigmoid(o)
-        return self.span.value[0] + self.span.value[1] * s, cache  # eq. 6.2
+        places = ids - self.offsets
+        return Lookup(places[:, self.vector_field]), Lookup(places[:, self.column_field])
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, AutoRecCache]:
-        vectors, asked = map(Lookup, self.places(batch.ids))
-        W, b = (p.value.take(asked.rows, axis=0) for p in (self.W, self.bias))
+        """r has a row for each distinct vector, and W and b have one for each distinct column."""
+        vectors, columns = self.locate(batch.ids)
+        r, V_rows = self.ratings.dense(vectors.rows)  # (G, C)
+        r, _ = self.dropout.forward(r, mode)
+        W_rows = columns.rows
+        V, W, b = self.V.value[V_rows], self.W.value[W_rows], self.bias.value[W_rows]
         # BEGIN SOLUTION
-        h, (read, encoded, g) = self.code(vectors.rows, mode)  # eq. 6.1: (G, H)
-        o, decoded = decode(h, W, b, rows=vectors.positions, columns=asked.positions)  # eq. 6.3
-        z, f = self.f(o)  # eq. 6.2: (B,)
-        return z, AutoRecCache(read, asked, encoded, g, decoded, f)
+        a, encoded = encode(V, self.mu.value, r=r)  # eq. 6.1: (G, H)
+        h, g = self.g.forward(a)  # eq. 6.1
+        o, decoded = decode(h, W, b, rows=vectors.positions, columns=columns.positions)  # eq. 6.3
+        z, f = self.f.forward(o)  # eq. 6.2: (B,)
+        return z, AutoRecCache(V_rows, W_rows, encoded, g, decoded, f)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: AutoRecCache) -> None:
-        do = sigmoid_backward(dz * self.span.value[1], cache.f) if self.span else dz  # eq. 6.6
+        """Only some rows of V, W and the bias were used, so their gradients are RowGrads."""
         # BEGIN SOLUTION
+        do = self.f.backward(dz, cache.f)  # eq. 6.6
         dh, dW, db = decode_backward(do, cache.decode)  # eq. 6.8, eq. 6.9
-        self.W.add_grad(RowGrad(cache.asked.rows, dW))
-        self.bias.add_grad(RowGrad(cache.asked.rows, db))
-        da = self.g.backward(dh, cache.g) if self.g else dh  # eq. 6.9
+        da = self.g.backward(dh, cache.g)  # eq. 6.9
         dV, dmu = encode_backward(da, cache.encode)  # eq. 6.10
-        self.V.add_grad(RowGrad(cache.read, dV))
+        self.W.add_grad(RowGrad(cache.W_rows, dW))
+        self.bias.add_grad(RowGrad(cache.W_rows, db))
+        self.V.add_grad(RowGrad(cache.V_rows, dV))
         self.mu.add_grad(dmu)
         # END SOLUTION
 
-    def loss(
-        self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
-    ) -> tuple[float, Any]:
-        """The error on the batch's ratings, plus their share of the Frobenius penalty."""
-        total, usual = super().loss(batch, mode, criterion, penalty, y=y)  # eq. 6.4
-        asked, sizes = usual.model.asked, []
-        strength = self.share.value[asked.rows]
-        strength *= asked.counts[:, None] / len(batch)  # eq. 6.11
+    def prepare(self, train: TrainingSet) -> None:
+        """Keep the standardised ratings. `shift` lifts them away from the 0 of a gap."""
+        vectors, columns = self.locate(train.ids)
+        self.ratings.fill(vectors.ids, columns.ids, train.labels + self.shift)
+        self.n_ratings = np.bincount(columns.ids, minlength=len(self.V.value)).clip(1)
+        if self.frobenius is None:
+            N, m, n = len(train.ids), len(vectors.rows), len(columns.rows)
+            self.frobenius = 0.26 * (np.sqrt(N / m) + np.sqrt(N / n)) ** 2  # eq. 6.12
+
+    def penalties(self, batch: Batch) -> Iterator[L2]:
+        """Each rating pays its fraction of the Frobenius penalty on its column's weights."""
+        _, columns = self.locate(batch.ids)
+        fraction = columns.counts / self.n_ratings[columns.rows]
+        strength = (self.frobenius * fraction / (2 * len(batch)))[:, None]  # eq. 6.11
         for weights in (self.V, self.W):
-            size, cache = l2_penalty(weights.value.take(asked.rows, axis=0), strength=strength)
-            total += float(size)
-            sizes.append(cache)
-        return total, (usual, sizes)
-
-    def loss_backward(self, dloss: float, cache: Any) -> None:
-        usual, sizes = cache
-        super().loss_backward(dloss, usual)
-        for weights, size in zip((self.V, self.W), sizes, strict=True):
-            weights.add_grad(RowGrad(usual.model.asked.rows, l2_penalty_backward(dloss, size)))
-
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
-        self.ratings.restore({k.removeprefix("ratings."): a for k, a in snapshot.items()})
-        super().restore(snapshot)
-
-    def average_unknowns(self, fields: Iterable[slice]) -> None:
-        """A new column is decoded like the average one. A new vector is all gaps."""
-        if any(rows.start == self.offsets[self.across] for rows in fields):
-            for parameter in (self.W, self.bias):
-                parameter.value[0] = parameter.value[1:].mean(axis=0)
+            yield L2(weights, strength.astype(weights.value.dtype), columns.rows)
 
     def vectors(self, field: int, rows: Ids) -> Array:
-        """The hidden units for the side that is encoded, and the rows of W for the other."""
-        local = rows - self.offsets[field]
-        if field == self.across:
-            return self.W.value[local]
-        parts = np.split(local, range(VECTORS_AT_ONCE, len(local), VECTORS_AT_ONCE))
-        return np.vstack([self.code(part)[0] for part in parts])
+        """The rows of W for the columns' side, and the hidden units for the encoded side."""
+        places = rows - self.offsets[field]
+        if field == self.column_field:
+            return self.W.value[places]
+        blocks = map(self.ratings.dense, np.array_split(places, 1 + len(places) // 256))
+        a = np.vstack([encode(self.V.value[V_rows], self.mu.value, r=r)[0] for r, V_rows in blocks])
+        return self.g.forward(a)[0]
 
-    def against_items(self, items: Ids) -> Callable[[Ids], Array]:
-        q = self.vectors(ITEM, items)
+    def item_scorer(self, items: Batch) -> Callable[[Batch], Array]:
+        item_ids, field = items.ids[:, 0], self.column_field
+        item_vectors = self.vectors(ITEM, item_ids)
 
-        def logits(users: Ids) -> Array:
-            local = users - self.offsets[USER]
-            if self.across == USER:
-                return self.f(self.W.value[local] @ q.T + self.bias.value[local])[0]
-            return self.f(
-                self.code(local)[0] @ q.T + self.bias.value[items - self.offsets[ITEM], 0]
-            )[0]
+        def score(batch: Batch) -> Array:
+            columns = (batch.ids_of(USER) if field == USER else item_ids) - self.offsets[field]
+            o = self.vectors(USER, batch.ids[:, USER]) @ item_vectors.T
+            return self.f.forward(o + self.bias.value[columns, 0])[0]
 
-        return logits
+        return score
+
+    @classmethod
+    def unused_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
+        return dict.fromkeys(["l2", "l2_table"], "AutoRec's penalty is frobenius")
+
+    tasks: ClassVar = {"rating": {"learning_rate": 0.001, "batch_size": 64, "patience": 15}}
+    check_settings = (
+        {"hidden": 3, "dropout": 0.25, "output": "sigmoid", "frobenius": 3},
+        {"orientation": "user", "activation": "identity", "output": "identity"},
+    )
+
+
+class ScaledSigmoid(Layer):
+    """The other choice of f: a sigmoid that is stretched over the range of the ratings."""
+
+    def __init__(self) -> None:
+        self.span = Buffer([0, 1])  # the lowest rating, and the range
+
+    def prepare(self, train: TrainingSet) -> None:
+        self.span.value[...] = train.labels.min(), np.ptp(train.labels)
+
+    def forward(self, o: Array) -> tuple[Array, Any]:
+        s, cache = sigmoid(o)
+        return self.span.value[0] + self.span.value[1] * s, cache  # eq. 6.2
+
+    def backward(self, dz: Array, cache: Any) -> Array:
+        return sigmoid_backward(dz * self.span.value[1], cache)  # eq. 6.6

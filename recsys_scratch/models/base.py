@@ -1,128 +1,147 @@
-"""What every model promises, and the loss that training and the gradient checker share."""
+"""What a model is: a constructor, `forward` and `backward`. Everything else has a default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
 
-from ..nn.batch import Batch
-from ..nn.embedding import Embedding
+import numpy as np
+
+from ..errors import InputError
+from ..nn.batch import Batch, Inputs, Sampling, TrainingSet
+from ..nn.embedding import Embedding, FeatureWeights
 from ..nn.losses import Loss
 from ..nn.optimizers import Optimizer
-from ..nn.parameter import PREDICT, Layer, Mode, Parameter, Table
-from ..nn.penalty import NO_PENALTY, Penalty
+from ..nn.parameter import PREDICT, Layer, Mode, Parameter
+from ..nn.penalty import Penalties
 from ..nn.types import Array, Ids
 
 # An epoch with sampled negatives is long, and its validation noisy.
 RANKING = {"batch_size": 1024, "patience": 5}
 
 
-class Stage(NamedTuple):
-    """A model to train first, so that another can start from its weights."""
-
-    model: "type[Model]"
-    settings: Mapping[str, Any] = {}  # that make it this stage
-    sizes: tuple[str, ...] = ("embedding_dim",)  # settings that the two models must share
-
-
-class TotalCache(NamedTuple):
-    model: Any
-    criterion: Loss
-    loss: Any
-    penalty: Penalty
-    size: Any
-
-
 class Model(Layer, ABC):
     """Built as `Model(layout, rng, **settings)`. The constructor's keywords are its settings."""
-
-    # The tasks it serves, its default first, each with the settings that suit it there.
-    tasks: ClassVar[Mapping[str, Mapping[str, Any]]]
-    # Whether it reads the user and the item alone, as slots 0 and 1.
-    ids_only: ClassVar[bool] = False
-    # What a batch holds for it: fields alone, fields and ordered histories, or DRN's requests.
-    reads: ClassVar[Literal["fields", "sequences", "requests"]] = "fields"
-    # Whether training batches bring a sampled decoy for each event of the histories.
-    needs_decoys = False
-    # Whether, under a split by time, its unknown item trains on copies of new items' rows.
-    learns_newcomers: ClassVar[bool] = True
-    # Copies in the weights of the trained first stages, one argument for each.
-    start_from: Callable[..., None]
-    # Settings for a tiny instance that has every part switched on.
-    example_settings: ClassVar[Mapping[str, Any]] = {}
-    # Changes to those settings that take the other paths through the code.
-    example_variants: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
-
-    # A slot whose ids keep their rows together, in one batch. `batch_size` then counts those ids.
-    groups_by: int | None = None
-
-    # About how many numbers a row takes in its own arrays, beyond embeddings and dense layers.
-    row_size = 0
-
-    bias: Parameter  # the logit's constant term, which training starts at the base rate
-    factors: Embedding  # in every model that has the setting `embedding_dim`
 
     @abstractmethod
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
         """The logits, (B,), and a cache for `backward`."""
 
-    @abstractmethod
     def backward(self, dz: Array, cache: Any) -> None:
         """Add to every parameter's gradient, given the gradient of the logits."""
+        raise NotImplementedError(f"{type(self).__name__}.backward is not written yet.")
 
-    def survey(self, batches: Iterable[Batch]) -> None:
-        """Look at one pass of training batches, before any step. Most models have no need to."""
+    # Training. A model is a Layer, so it may also define `prepare` and `penalties`.
 
-    def remember(self, ids: Ids, y: Array) -> None:
-        """Keep the training rows' ids and targets, if they are the model's input."""
+    inputs: ClassVar[Inputs] = "fields"
+    sampling: Sampling | None = "pointwise"  # None for a closed form, which `prepare` solves
 
-    @classmethod
-    def idle_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
-        """The settings that would have no effect beside the chosen ones, each with the reason."""
-        return {}
+    def loss(self, batch: Batch, mode: Mode, criterion: Loss) -> tuple[float, Any]:
+        """The batch's loss without the penalties, and a cache. `criterion` is the task's."""
+        z, cache = self.forward(batch, mode)
+        assert batch.labels is not None
+        if np.shape(z) != batch.labels.shape:
+            raise InputError(
+                f"{type(self).__name__}.forward should give one logit for each label, in shape "
+                f"{batch.labels.shape}, and gave shape {np.shape(z)}."
+            )
+        value, criterion_cache = criterion.forward(z.ravel(), y=batch.labels.ravel())
+        return float(value), (cache, z.shape, criterion, criterion_cache)
 
-    @classmethod
-    def first_stages(cls) -> tuple[Stage, ...]:
-        """What `pretrain` trains first. A model that has any defines `start_from`."""
-        return ()
+    def loss_backward(self, dloss: float, cache: Any) -> None:
+        forward_cache, shape, criterion, criterion_cache = cache
+        self.backward(criterion.backward(dloss, criterion_cache).reshape(shape), forward_cache)
+
+    def own_optimizers(self, batch_size: int) -> list[Optimizer]:
+        """Optimizers for any parameters that the model's design keeps from the chosen one."""
+        return []
+
+    # Serving
+
+    def item_scorer(self, items: Batch) -> Callable[[Batch], Array] | None:
+        """A function from B rows to their logits for these C items, (B, C), by a matrix product.
+
+        `items` holds the items' own fields, id first. With None, every pair is run as a row.
+        """
+        return None
+
+    def __init_subclass__(cls) -> None:
+        if "forward" in vars(cls) and "item_scorer" not in vars(cls):
+            cls.item_scorer = Model.item_scorer  # type: ignore[method-assign]  # not the parent's
+
+    def vectors(self, field: int, rows: Ids) -> Array | None:
+        """The embeddings of some of one field's values, side by side if there are several."""
+        tables = self._vector_tables()
+        return np.hstack([table[rows] for table in tables]) if tables else None
 
     def start_vectors(self, field: int, rows: Ids, vectors: Array) -> None:
         """Start some of one field's embeddings at the given vectors."""
-        self.factors.table.value[rows] = vectors
+        tables = [table for table in self._vector_tables() if table.shape[1] == vectors.shape[1]]
+        if not tables:
+            name, size = type(self).__name__, vectors.shape[1]
+            raise InputError(f"{name} has no embeddings of length {size} to start from vectors.")
+        for table in tables:
+            table[rows] = vectors
 
-    def vectors(self, field: int, rows: Ids) -> Array | None:
-        """What the model has learned for some of one field's rows, if it has embeddings."""
-        return self.factors.table.value[rows] if hasattr(self, "factors") else None
+    def _vector_tables(self) -> list[Array]:
+        return [e.table.value for e in self.parts(Embedding) if not isinstance(e, FeatureWeights)]
 
-    def against_items(self, items: Ids) -> Callable[[Ids], Array] | None:
-        """A matrix product from users to their logits for these items, if the model is one."""
-        return None
+    # Settings
 
-    def own_optimizers(self, batch_size: int) -> list[Optimizer]:
-        """Optimizers for the parameters that the model's design keeps from the chosen one."""
-        return []
+    @classmethod
+    def unused_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
+        """The settings that would have no effect beside the chosen ones, each with the reason."""
+        return {}
 
-    @cached_property
-    def tables(self) -> tuple[Table, ...]:
-        return tuple(p for p in self.parameters().values() if isinstance(p, Table))
+    # The tasks that it serves, its default first, each with the settings that suit it there.
+    tasks: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "click": {"learning_rate": 0.001, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    # For the gradient checker: a tiny instance with every part on, then changes to it that take
+    # the code's other paths. Sizes that aren't named here are shrunk.
+    check_settings: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
 
-    def average_unknowns(self, fields: Iterable[slice]) -> None:
-        """Set each field's unknown row to the mean of its others: a stranger is anybody."""
-        for rows in fields:
-            for table in self.tables:
-                table.value[rows.start] = table.value[rows][1:].mean(axis=0)
 
-    def loss(
-        self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
-    ) -> tuple[float, Any]:
-        """The number that training lowers, and a cache for `loss_backward`."""
-        z, model_cache = self.forward(batch, mode)
-        data_loss, loss_cache = criterion.forward(z, y=y)
-        size_loss, penalty_cache = penalty.forward(self.tables, batch)
-        cache = TotalCache(model_cache, criterion, loss_cache, penalty, penalty_cache)
-        return float(data_loss) + size_loss, cache
+class Stage(NamedTuple):
+    """A model to train first, so that another can start from its weights."""
 
-    def loss_backward(self, dloss: float, cache: Any) -> None:
-        model_cache, criterion, loss_cache, penalty, penalty_cache = cache
-        self.backward(criterion.backward(dloss, loss_cache), model_cache)
-        penalty.backward(dloss, penalty_cache)
+    model: type[Model]
+    settings: Mapping[str, Any] = {}  # that make it this stage
+    sizes: tuple[str, ...] = ("embedding_dim",)  # settings that the two models must share
+
+
+class Pretrainable(Model):
+    """A model that can start from the weights of others. It has the setting `pretrain`."""
+
+    start_from: Callable[..., None]  # copies the weights in; takes one argument for each stage
+
+    @classmethod
+    @abstractmethod
+    def first_stages(cls) -> tuple[Stage, ...]: ...
+
+
+def prepare_all(model: Model, train: TrainingSet) -> None:
+    """Start the outermost `bias` that is one number at the base logit, and prepare each layer."""
+    biases = [getattr(part, "bias", None) for part in model.parts(Layer) if isinstance(part, Model)]
+    for bias in [b for b in biases if isinstance(b, Parameter) and b.value.size == 1][:1]:
+        bias.value[...] = train.base_logit
+    for layer in reversed(model.parts(Layer)):
+        layer.prepare(train)
+
+
+class Objective:
+    """What training lowers, and the checker differentiates: a model's loss plus its penalties."""
+
+    def __init__(self, model: Model, criterion: Loss) -> None:
+        self.model, self.criterion, self.penalties = model, criterion, Penalties(model.parts(Layer))
+
+    def forward(self, batch: Batch, mode: Mode) -> tuple[float, Any]:
+        loss, loss_cache = self.model.loss(batch, mode, self.criterion)
+        penalty, penalty_cache = self.penalties.forward(batch)
+        return float(loss) + penalty, (loss_cache, penalty_cache)
+
+    def backward(self, dloss: float, cache: Any) -> None:
+        loss_cache, penalty_cache = cache
+        self.model.loss_backward(dloss, loss_cache)
+        self.penalties.backward(dloss, penalty_cache)

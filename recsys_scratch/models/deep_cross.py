@@ -10,12 +10,12 @@ from annotated_types import Le
 
 from ..nn.activations import ActivationName
 from ..nn.batch import Batch, Layout
-from ..nn.embedding import Embedding
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear, glorot
+from ..nn.initializers import glorot
+from ..nn.linear import Linear
 from ..nn.mlp import MLP
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter
-from ..nn.pooling import Pool
+from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng, Widths
 from .base import RANKING, Model
@@ -42,9 +42,11 @@ def cross_backward(dy: Array, cache: CrossCache) -> tuple[Array, Array, Array, A
     """Gradients of x0, x, w and b.  (B, D) -> (B, D), (B, D), (D,), (D,)"""
     x0, x, w, gate = cache
     # BEGIN SOLUTION
-    dgate = np.einsum("bd,bd->b", dy, x0)  # eq. 11.9
+    dgate = np.vecdot(dy, x0)  # eq. 11.9
+    dx0 = dy * gate  # eq. 11.10
     dx = dy + dgate[:, None] * w  # eq. 11.10
-    return dy * gate, dx, dgate @ x, dy.sum(axis=0)  # eq. 11.10, eq. 11.11
+    dw, db = dgate @ x, dy.sum(axis=0)  # eq. 11.11
+    return dx0, dx, dw, db
     # END SOLUTION
 
 
@@ -65,8 +67,10 @@ def cross_v2_backward(dy: Array, cache: CrossCache) -> tuple[Array, Array, Array
     x0, x, W, gate = cache
     # BEGIN SOLUTION
     dgate = dy * x0  # eq. 11.12
+    dx0 = dy * gate  # eq. 11.12
     dx = dy + dgate @ W.T  # eq. 11.13
-    return dy * gate, dx, x.T @ dgate, dgate.sum(axis=0)  # eq. 11.12, eq. 11.13
+    dW, db = x.T @ dgate, dgate.sum(axis=0)  # eq. 11.13
+    return dx0, dx, dW, db
     # END SOLUTION
 
 
@@ -111,8 +115,8 @@ class CrossNetwork(Layer):
         # BEGIN SOLUTION
         dx0 = np.zeros_like(dx)
         for layer, layer_cache in zip(self.layers[::-1], caches[::-1], strict=True):
-            share, dx = layer.backward(dx, layer_cache)
-            dx0 += share  # eq. 11.14
+            dx0_of_layer, dx = layer.backward(dx, layer_cache)
+            dx0 += dx0_of_layer  # eq. 11.14
         return dx0 + dx  # eq. 11.14: the first layer's x is x0 too
         # END SOLUTION
 
@@ -121,7 +125,6 @@ class DeepCrossCache(NamedTuple):
     """The cache of each step of the forward pass, in order."""
 
     factors: Any
-    pool: Any
     stack: Any
     crosses: Any
     mlp: Any
@@ -130,19 +133,6 @@ class DeepCrossCache(NamedTuple):
 
 class DeepCross(Model):
     """z = w · [crosses(x0); MLP(x0)] + b"""
-
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.001, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 2,
-        "hidden": (6, 4),
-        "dropout": 0.25,
-        "batch_norm": True,
-    }
-    example_variants = ({"cross_version": "v2", "dropout": 0, "batch_norm": False},)
 
     def __init__(
         self,
@@ -157,8 +147,7 @@ class DeepCross(Model):
         batch_norm: bool = False,
         init_std: Positive = 0.01,
     ) -> None:
-        self.factors = Embedding(layout, embedding_dim, rng, init_std)
-        self.pool = Pool()
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
         self.stack = Stack(layout, embedding_dim)
         self.crosses = CrossNetwork(self.stack.width, cross_layers, cross_version, rng)
         self.mlp = MLP(self.stack.width, hidden, rng, activation, dropout, batch_norm)
@@ -167,21 +156,30 @@ class DeepCross(Model):
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DeepCrossCache]:
         # BEGIN SOLUTION
-        slots, factors = self.factors.forward(batch)  # (B, S, K)
-        e, pool = self.pool.forward(slots, batch)  # (B, F, K)
+        e, factors = self.factors.forward(batch)  # (B, F, K)
         x0, stack = self.stack.forward(e, batch)  # eq. 11.3: (B, D)
         x, crosses = self.crosses.forward(x0)  # eq. 11.4: (B, D)
         h, mlp = self.mlp.forward(x0, mode)  # eq. 11.5: (B, H)
         z, output = self.output.forward(np.hstack([x, h]))  # eq. 11.5: (B, 1)
-        return z[:, 0], DeepCrossCache(factors, pool, stack, crosses, mlp, output)
+        return z[:, 0], DeepCrossCache(factors, stack, crosses, mlp, output)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: DeepCrossCache) -> None:
         # BEGIN SOLUTION
         dboth = self.output.backward(dz[:, None], cache.output)  # eq. 11.15: (B, D + H)
         dx, dh = np.hsplit(dboth, [self.stack.width])  # eq. 11.15
-        # eq. 11.16
-        dx0 = self.crosses.backward(dx, cache.crosses) + self.mlp.backward(dh, cache.mlp)
-        de = self.stack.backward(dx0, cache.stack)  # (B, F, K)
-        self.factors.backward(self.pool.backward(de, cache.pool), cache.factors)
+        dx0_cross = self.crosses.backward(dx, cache.crosses)
+        dx0_deep = self.mlp.backward(dh, cache.mlp)
+        de = self.stack.backward(dx0_cross + dx0_deep, cache.stack)  # eq. 11.16: (B, F, K)
+        self.factors.backward(de, cache.factors)
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.001, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = (
+        {"embedding_dim": 2, "hidden": (6, 4), "dropout": 0.25, "batch_norm": True},
+        {"cross_version": "v2", "dropout": 0, "batch_norm": False},
+    )

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..nn.activations import relu, relu_backward
 from ..nn.batch import Batch, Layout
-from ..nn.embedding import Embedding
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear, glorot
+from ..nn.initializers import glorot
+from ..nn.linear import Linear
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
-from ..nn.pooling import Pool
+from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Example, Ids, Positive, Rng, Widths
 from .base import RANKING, Model
@@ -44,7 +44,9 @@ def residual_backward(dy: Array, cache: ResidualCache) -> tuple[Array, Array, Ar
     dsum = dy * (y > 0)  # eq. 8.8
     dinner = (dsum @ W1.T) * (h > 0)  # eq. 8.8
     dx = dsum + dinner @ W0.T  # eq. 8.9
-    return dx, x.T @ dinner, dinner.sum(axis=0), h.T @ dsum, dsum.sum(axis=0)  # eq. 8.10
+    dW0, db0 = x.T @ dinner, dinner.sum(axis=0)  # eq. 8.10
+    dW1, db1 = h.T @ dsum, dsum.sum(axis=0)  # eq. 8.10
+    return dx, dW0, db0, dW1, db1
     # END SOLUTION
 
 
@@ -72,25 +74,14 @@ class DeepCrossingCache(NamedTuple):
     """The cache of each step of the forward pass, in order."""
 
     factors: Any
-    pool: Any
     relu: Any
     stack: Any
     units: list[ResidualCache]
     output: Any
 
 
-SHARED = {"quantiles": 100}  # numbers in [0, 1], since a residual unit ends in a ReLU
-
-
 class DeepCrossing(Model):
     """z = w · units([e_1; ...; e_F; numbers]) + b"""
-
-    tasks: ClassVar = {
-        "click": {**SHARED, "learning_rate": 0.0003, "l2": 0.01},
-        "rating": {**SHARED, "learning_rate": 0.001, "l2": 0.03},
-        "ranking": {**SHARED, **RANKING, "learning_rate": 0.001, "l2": 0.01},
-    }
-    example_settings: ClassVar = {"embedding_dim": 3, "hidden": (5, 4)}
 
     def __init__(
         self,
@@ -100,8 +91,7 @@ class DeepCrossing(Model):
         hidden: Widths = (128, 64),
         init_std: Positive = 0.01,
     ) -> None:
-        self.factors = Embedding(layout, embedding_dim, rng, init_std)
-        self.pool = Pool()
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
         # Well above the vectors' spread, so that every embedding's ReLU starts open.
         self.field_bias = Parameter(np.full((layout.n_fields, embedding_dim), 10 * init_std))
         self.stack = Stack(layout, embedding_dim)
@@ -111,16 +101,15 @@ class DeepCrossing(Model):
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DeepCrossingCache]:
         # BEGIN SOLUTION
-        slots, factors = self.factors.forward(batch)  # eq. 8.1: (B, S, K)
-        pooled, pool = self.pool.forward(slots, batch)  # eq. 8.1: (B, F, K)
-        e, bend = relu(pooled + self.field_bias.value)  # eq. 8.2: (B, F, K)
+        pooled, factors = self.factors.forward(batch)  # eq. 8.1: (B, F, K)
+        e, relu_cache = relu(pooled + self.field_bias.value)  # eq. 8.2: (B, F, K)
         x, stack = self.stack.forward(e, batch)  # eq. 8.3: (B, D)
         units = []
         for unit in self.units:
             x, unit_cache = unit.forward(x)  # eq. 8.6: (B, D)
             units.append(unit_cache)
         z, output = self.output.forward(x)  # eq. 8.6: (B, 1)
-        return z[:, 0], DeepCrossingCache(factors, pool, bend, stack, units, output)
+        return z[:, 0], DeepCrossingCache(factors, relu_cache, stack, units, output)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: DeepCrossingCache) -> None:
@@ -128,12 +117,21 @@ class DeepCrossing(Model):
         dx = self.output.backward(dz[:, None], cache.output)  # eq. 8.11: (B, D)
         for unit, unit_cache in zip(self.units[::-1], cache.units[::-1], strict=True):
             dx = unit.backward(dx, unit_cache)  # eq. 8.9
-        dpooled = relu_backward(self.stack.backward(dx, cache.stack), cache.relu)  # eq. 8.12
+        de = self.stack.backward(dx, cache.stack)  # (B, F, K)
+        dpooled = relu_backward(de, cache.relu)  # eq. 8.12
         self.field_bias.add_grad(dpooled.sum(axis=0))  # eq. 8.12
-        self.factors.backward(self.pool.backward(dpooled, cache.pool), cache.factors)  # eq. 8.13
+        self.factors.backward(dpooled, cache.factors)  # eq. 8.13
         # END SOLUTION
 
     def start_vectors(self, field: int, rows: Ids, vectors: Array) -> None:
         """Also lift the field's bias, or its ReLU would cut off the vectors' negative entries."""
         super().start_vectors(field, rows, vectors)
         self.field_bias.value[field] -= vectors.min(axis=0).clip(max=0)  # eq. 8.14
+
+    # Quantiles put numbers in [0, 1], since a residual unit ends in a ReLU.
+    tasks: ClassVar = {
+        "click": {"quantiles": 100, "learning_rate": 0.0003, "l2": 0.01},
+        "rating": {"quantiles": 100, "learning_rate": 0.001, "l2": 0.03},
+        "ranking": {"quantiles": 100, **RANKING, "learning_rate": 0.001, "l2": 0.01},
+    }
+    check_settings = ({"embedding_dim": 3, "hidden": (5, 4)},)

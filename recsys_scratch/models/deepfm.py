@@ -33,19 +33,6 @@ class DeepFMCache(NamedTuple):
 class DeepFM(Model):
     """z = z_linear + z_pairs + z_deep"""
 
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 3,
-        "hidden": (6, 4),
-        "dropout": 0.25,
-        "batch_norm": True,
-    }
-    example_variants = ({"activation": "tanh", "dropout": 0, "batch_norm": False},)
-
     def __init__(
         self,
         layout: Layout,
@@ -93,3 +80,13 @@ class DeepFM(Model):
 
         self.factors.backward(de_pairs + de_deep, cache.factors)  # eq. 13.13, eq. 13.14
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.0003, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = (
+        {"embedding_dim": 3, "hidden": (6, 4), "dropout": 0.25, "batch_norm": True},
+        {"activation": "tanh", "dropout": 0, "batch_norm": False},
+    )

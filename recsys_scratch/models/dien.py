@@ -1,383 +1,338 @@
 """The deep interest evolution network (Zhou et al. 2019): two GRUs over the history. Chapter 17.
 
 The first extracts an interest after each event, and an auxiliary loss asks it to predict the next.
-The second follows the interests that bear on the candidate. Histories are packed, as in DIN, and
-H = D. As in the paper, and unlike its authors' code, attention of 0 keeps the state.
+The second follows the interests that bear on the candidate: attention scales its update gate.
+
+Histories are packed, as in DIN, and H = D. As in the paper, and unlike in its authors' code,
+attention of 0 keeps the hidden state.
 """
 
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from ..nn.activations import gate, sigmoid
-from ..nn.batch import Batch, Layout
+from ..nn.batch import Batch, Layout, UserHistory
+from ..nn.dice import DiceOrOther, dice_or_other
 from ..nn.examples import normal_arrays
-from ..nn.linear import glorot
+from ..nn.fast import expit
+from ..nn.history import EventEmbedding, HistoryEmbedding, history_of
 from ..nn.losses import Loss, softplus
-from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
-from ..nn.penalty import NO_PENALTY, Penalty
-from ..nn.reader import Reader
-from ..nn.segments import EXAMPLE_STEPS, attend, attend_backward, share_out, share_out_backward
-from ..nn.sequences import Steps
+from ..nn.mlp import Head
+from ..nn.parameter import PREDICT, Layer, Mode, Parameter
+from ..nn.pooling import FieldEmbedding
+from ..nn.recurrent import RNN, Cell, GRUCell, blend, blend_backward
+from ..nn.segments import (
+    EXAMPLE_PACKING,
+    segment_softmax,
+    segment_softmax_backward,
+    weighted_segment_sum,
+    weighted_segment_sum_backward,
+)
+from ..nn.sequences import PackedSequence
 from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng, Widths
-from .base import RANKING
-from .din import DiceOr, bend
-from .history_model import HISTORY, Head, HistoryModel
-
-Evolution: TypeAlias = Literal["augru", "agru", "aigru", "gru"]
-
-
-class ProjectCache(NamedTuple):
-    e: Array  # (n, H)
-    W: Array  # (3, H, H)
-
-
-def project(e: Array, W: Array, b: Array) -> tuple[Array, ProjectCache]:
-    """The input's terms for u, r and c.  (n, H), (3, H, H), (3, 1, H) -> (3, n, H)"""
-    x = e @ W
-    x += b
-    return x, ProjectCache(e, W)
-
-
-def project_backward(dx: Array, cache: ProjectCache) -> tuple[Array, Array, Array]:
-    """Three dense layers that share e.  (3, n, H) -> (n, H), (3, H, H), (3, 1, H)"""
-    e, W = cache
-    ones = np.ones((1, len(e)), dx.dtype)  # a product with it is the quickest sum over rows
-    return (dx @ W.mT.copy()).sum(axis=0), e.T @ dx, ones @ dx  # eq. 17.15
-
-
-def project_example(rng: Rng) -> Example:
-    return normal_arrays(rng, e=(5, 4), W=(3, 4, 4), b=(3, 1, 4))
-
-
-class GatesCache(NamedTuple):
-    h: Array  # (n, H)
-    U: Array  # (3, H, H)
-    u: Array  # (n, H), as are the rest
-    r: Array
-    c: Array
-    recalled: Array  # h @ U[2], before the reset gate
-
-
-def gates(x: Array, h: Array, U: Array) -> tuple[tuple[Array, Array], GatesCache]:
-    """The update gate u and the proposal c. x holds the input's terms for u, r and c, with biases.
-
-    (3, n, H), (n, H), (3, H, H) -> (n, H), (n, H)
-    """
-    # BEGIN SOLUTION
-    from_state = h @ U  # (3, n, H)
-    u, r = gate(x[:2] + from_state[:2])  # eq. 17.1
-    c = r * from_state[2]
-    c += x[2]
-    np.tanh(c, out=c)  # eq. 17.2
-    return (u, c), GatesCache(h, U, u, r, c, from_state[2])
-    # END SOLUTION
-
-
-def gates_backward(dy: tuple[Array, Array], cache: GatesCache) -> tuple[Array, Array, Array]:
-    """Gradients of x, h and U, given those of u and c.  -> (3, n, H), (n, H), (3, H, H)"""
-    (du, dc), (h, U, u, r, c, recalled) = dy, cache
-    # BEGIN SOLUTION
-    dx = np.empty((3, *h.shape), h.dtype)
-    np.multiply(du * u, 1 - u, out=dx[0])  # eq. 17.11
-    np.multiply(dc, 1 - c * c, out=dx[2])  # eq. 17.11
-    drecalled = dx[2] * r
-    np.multiply(drecalled * recalled, 1 - r, out=dx[1])  # eq. 17.11
-    dfrom_state = np.array([dx[0], dx[1], drecalled])
-    return dx, (dfrom_state @ U.mT.copy()).sum(axis=0), h.T @ dfrom_state  # eq. 17.12
-    # END SOLUTION
-
-
-def gates_example(rng: Rng) -> Example:
-    return normal_arrays(rng, x=(3, 5, 4), h=(5, 4), U=(3, 4, 4))
-
-
-class BlendCache(NamedTuple):
-    change: Array  # (n, H): c - h
-    z: Array  # (n, H)
-
-
-def blend(h: Array, c: Array, z: Array) -> tuple[Array, BlendCache]:
-    """Move the state h toward the proposal c, by the share z.  (n, H) three times -> (n, H)"""
-    # BEGIN SOLUTION
-    change = c - h
-    return h + z * change, BlendCache(change, z)  # eq. 17.3
-    # END SOLUTION
-
-
-def blend_backward(dnext: Array, cache: BlendCache) -> tuple[Array, Array, Array]:
-    """Gradients of h, c and z.  (n, H) -> (n, H) three times"""
-    change, z = cache
-    # BEGIN SOLUTION
-    dc = dnext * z
-    return dnext - dc, dc, dnext * change  # eq. 17.10
-    # END SOLUTION
-
-
-def blend_example(rng: Rng) -> Example:
-    return normal_arrays(rng, h=(5, 4), c=(5, 4)) | {"z": rng.uniform(size=(5, 4))}
-
-
-class GRUCache(NamedTuple):
-    a: Array | None  # (N,)
-    steps: Steps
-    of_steps: list[tuple[ProjectCache, GatesCache, BlendCache]]
-
-
-class GRU(Layer):
-    """The state after each packed event.  (N, H) -> (N, H)
-
-    Given attention `a`, a step's share is a·u (AUGRU) or, without `update_gate`, a itself (AGRU).
-    """
-
-    def __init__(self, width: int, rng: Rng, update_gate: bool = True) -> None:
-        self.W = Parameter([glorot(width, width, rng) for _ in "urc"])
-        self.U = Parameter([glorot(width, width, rng) for _ in "urc"])
-        self.b = Parameter(np.zeros((3, 1, width)))
-        self.update_gate = update_gate
-
-    def share(self, u: Array, a: Array | None, step: slice) -> Array:
-        """How far each unit moves toward its proposal.  -> (n, H), or for AGRU (n, 1)"""
-        if a is None:
-            return u
-        return a[step, None] * u if self.update_gate else a[step, None]  # eq. 17.8, eq. 17.7
-
-    def share_backward(
-        self, dz: Array, u: Array, a: Array | None, step: slice
-    ) -> tuple[Array, Any]:
-        """Gradients of u and of this step's attention."""
-        if a is None:
-            return dz, 0
-        if self.update_gate:
-            return dz * a[step, None], np.einsum("nh,nh->n", dz, u)  # eq. 17.13
-        return np.zeros_like(dz), np.einsum("nh->n", dz)  # eq. 17.13
-
-    def forward(
-        self, inputs: Array, steps: Steps, a: Array | None = None
-    ) -> tuple[Array, GRUCache]:
-        states, of_steps = np.empty_like(inputs), []
-        h = np.zeros((steps.n_rows, inputs.shape[1]), inputs.dtype)
-        # BEGIN SOLUTION
-        for step, n in zip(steps.slices, steps.sizes, strict=True):
-            h = h[:n]  # the histories that are still running
-            x, projected = project(inputs[step], self.W.value, self.b.value)
-            (u, c), gated = gates(x, h, self.U.value)  # eq. 17.1, eq. 17.2
-            h, blended = blend(h, c, self.share(u, a, step))  # eq. 17.3
-            states[step] = h
-            of_steps.append((projected, gated, blended))
-        return states, GRUCache(a, steps, of_steps)
-        # END SOLUTION
-
-    def backward(self, dstates: Array, cache: GRUCache) -> Array | tuple[Array, Array]:
-        """Collects the gradients of W, U and b. Returns the inputs' and, if given, attention's."""
-        a, steps, of_steps = cache
-        dinputs, da = np.empty_like(dstates), np.empty(len(dstates), dstates.dtype)
-        # BEGIN SOLUTION
-        from_next = dstates[:0]  # the gradient that the following step sends back to h
-        for step, caches in zip(steps.slices[::-1], of_steps[::-1], strict=True):
-            projected, gated, blended = caches
-            dh = dstates[step].copy()
-            dh[: len(from_next)] += from_next  # eq. 17.14
-            dh_kept, dc, dz = blend_backward(dh, blended)  # eq. 17.10
-            du, da[step] = self.share_backward(dz, gated.u, a, step)  # eq. 17.13
-            dx, from_next, dU = gates_backward((du, dc), gated)  # eq. 17.12
-            from_next += dh_kept
-            dinputs[step], dW, db = project_backward(dx, projected)  # eq. 17.15
-            add_grads([self.W, self.U, self.b], [dW, dU, db])
-        return dinputs if a is None else (dinputs, da)
-        # END SOLUTION
+from .base import RANKING, Model
 
 
 class RelevanceCache(NamedTuple):
     h: Array  # (N, H)
     q: Array  # (B, D)
-    W: Array  # (H, D)
-    sought: Array  # (N, H): W q, beside each event
-    steps: Steps
+    A: Array  # (H, D)
+    packed: PackedSequence
 
 
-def relevance(h: Array, q: Array, W: Array, *, steps: Steps) -> tuple[Array, RelevanceCache]:
-    """hᵀ W q for each interest and its row's candidate.  (N, H), (B, D), (H, D) -> (N,)"""
+def relevance(
+    h: Array, q: Array, A: Array, *, packed: PackedSequence
+) -> tuple[Array, RelevanceCache]:
+    """h A qᵀ for each interest and its row's candidate.  (N, H), (B, D), (H, D) -> (N,)"""
     # BEGIN SOLUTION
-    sought = (q @ W.T).take(steps.rows, axis=0)
-    return np.einsum("nh,nh->n", h, sought), RelevanceCache(h, q, W, sought, steps)  # eq. 17.5
+    rho = np.vecdot(h, (q @ A.T)[packed.rows])  # eq. 17.5
+    return rho, RelevanceCache(h, q, A, packed)
     # END SOLUTION
 
 
-def relevance_backward(dscore: Array, cache: RelevanceCache) -> tuple[Array, Array, Array]:
-    """Gradients of h, q and W.  (N,) -> (N, H), (B, D), (H, D)"""
-    h, q, W, sought, steps = cache
+def relevance_backward(drho: Array, cache: RelevanceCache) -> tuple[Array, Array, Array]:
+    """Gradients of h, q and A.  (N,) -> (N, H), (B, D), (H, D)"""
+    h, q, A, packed = cache
     # BEGIN SOLUTION
-    dsought = steps.totals(dscore[:, None] * h)  # eq. 17.16: (B, H)
-    return dscore[:, None] * sought, dsought @ W, dsought.T @ q  # eq. 17.16
+    dh = drho[:, None] * (q @ A.T)[packed.rows]  # eq. 17.16
+    p = packed.sum(drho[:, None] * h)  # (B, H)
+    return dh, p @ A, p.T @ q  # eq. 17.16
     # END SOLUTION
 
 
 def relevance_example(rng: Rng) -> Example:
-    return normal_arrays(rng, h=(7, 3), q=(4, 2), W=(3, 2)) | {"steps": EXAMPLE_STEPS}
+    return normal_arrays(rng, h=(7, 3), q=(4, 2), A=(3, 2)) | {"packed": EXAMPLE_PACKING}
+
+
+class BilinearAttention(Layer):
+    """Each interest's weight: a softmax of its relevance.  (N, H), (B, H) -> (N,)"""
+
+    def __init__(self, width: int) -> None:
+        self.A = Parameter(np.eye(width))  # at first, the relevance is the dot product
+
+    def forward(self, h: Array, q: Array, packed: PackedSequence) -> tuple[Array, Any]:
+        rho, relevance_cache = relevance(h, q, self.A.value, packed=packed)
+        a, softmax_cache = segment_softmax(rho, packed=packed)  # eq. 17.5
+        return a, (relevance_cache, softmax_cache)
+
+    def backward(self, da: Array, cache: Any) -> tuple[Array, Array]:
+        relevance_cache, softmax_cache = cache
+        drho = segment_softmax_backward(da, softmax_cache)
+        dh, dq, dA = relevance_backward(drho, relevance_cache)  # eq. 17.16
+        self.A.add_grad(dA)
+        return dh, dq
+
+
+class AUGRUCell(Cell):
+    """A GRU step whose update gate is scaled by the attention.  (n, H), (n, H), (n,) -> (n, H)"""
+
+    def forward(self, h: Array, e: Array, a: Array) -> tuple[Array, Any]:
+        (u, c), gates_cache = self.gates.forward(e, h)
+        h_next, blend_cache = blend(h, c, a[:, None] * u)  # eq. 17.8
+        return h_next, (a, u, gates_cache, blend_cache)
+
+    def backward(self, dh_next: Array, cache: Any) -> tuple[Array, Array, Array]:
+        """Gradients of h, e and a."""
+        a, u, gates_cache, blend_cache = cache
+        # BEGIN SOLUTION
+        dh_kept, dc, ds = blend_backward(dh_next, blend_cache)  # eq. 17.10
+        du = a[:, None] * ds  # eq. 17.13
+        da = np.vecdot(u, ds)  # eq. 17.13
+        de, dh_gates = self.gates.backward((du, dc), gates_cache)  # eq. 17.12
+        return dh_kept + dh_gates, de, da  # eq. 17.14
+        # END SOLUTION
+
+
+class Evolution(Layer):
+    """The second GRU's last hidden state, or 0 for an empty history.  (N, H), (N,) -> (B, H)"""
+
+    def __init__(self, cell: Cell) -> None:
+        self.rnn = RNN(cell)
+
+    def forward(self, h: Array, a: Array, packed: PackedSequence) -> tuple[Array, Any]:
+        states, rnn_cache = self.rnn.forward(packed, h, a)
+        v = np.zeros((packed.n_rows, h.shape[1]), h.dtype)
+        v[packed.rows[packed.is_last]] = states[packed.is_last]  # eq. 17.9
+        return v, (packed, rnn_cache)
+
+    def backward(self, dv: Array, cache: Any) -> tuple[Array, ...]:
+        """Gradients of h and a."""
+        packed, rnn_cache = cache
+        dstates = dv[packed.rows] * packed.is_last[:, None]
+        return self.rnn.backward(dstates, rnn_cache)
 
 
 class NextEventCache(NamedTuple):
     h: Array  # (M, H)
-    real: Array  # (M, H)
-    decoy: Array  # (M, H)
-    z_real: Array  # (M,)
-    z_decoy: Array  # (M,)
+    e_pos: Array  # (M, H)
+    e_neg: Array  # (M, H)
+    z_pos: Array  # (M,), the logits
+    z_neg: Array  # (M,)
 
 
-def next_event_loss(h: Array, real: Array, decoy: Array) -> tuple[Array, NextEventCache]:
-    """The summed log loss of telling each next event from a decoy.  (M, H) three times -> ()"""
+def next_event_loss(h: Array, e_pos: Array, e_neg: Array) -> tuple[Array, NextEventCache]:
+    """The summed log loss of telling each next event from a negative sample.  (M, H) each -> ()"""
     # BEGIN SOLUTION
-    z_real, z_decoy = np.einsum("mh,mh->m", h, real), np.einsum("mh,mh->m", h, decoy)
-    total = softplus(-z_real).sum() + softplus(z_decoy).sum()  # eq. 17.4
-    return total, NextEventCache(h, real, decoy, z_real, z_decoy)
+    z_pos, z_neg = np.vecdot(h, e_pos), np.vecdot(h, e_neg)
+    total = np.sum(softplus(-z_pos) + softplus(z_neg))  # eq. 17.4
+    return total, NextEventCache(h, e_pos, e_neg, z_pos, z_neg)
     # END SOLUTION
 
 
 def next_event_loss_backward(dloss: float, cache: NextEventCache) -> tuple[Array, Array, Array]:
-    """Gradients of h, real and decoy.  () -> (M, H) three times"""
-    h, real, decoy, z_real, z_decoy = cache
+    """Gradients of h, e_pos and e_neg.  () -> (M, H) each"""
+    h, e_pos, e_neg, z_pos, z_neg = cache
     # BEGIN SOLUTION
-    dz_real, dz_decoy = -dloss * sigmoid(-z_real)[0], dloss * sigmoid(z_decoy)[0]  # eq. 17.17
-    dh = dz_real[:, None] * real + dz_decoy[:, None] * decoy
-    return dh, dz_real[:, None] * h, dz_decoy[:, None] * h
+    dz_pos = -dloss * expit(-z_pos)[:, None]  # eq. 17.17
+    dz_neg = dloss * expit(z_neg)[:, None]  # eq. 17.17
+    dh = dz_pos * e_pos + dz_neg * e_neg  # eq. 17.17
+    return dh, dz_pos * h, dz_neg * h
     # END SOLUTION
 
 
 def next_event_loss_example(rng: Rng) -> Example:
-    return normal_arrays(rng, h=(5, 3), real=(5, 3), decoy=(5, 3))
+    return normal_arrays(rng, h=(5, 3), e_pos=(5, 3), e_neg=(5, 3))
 
 
-class EvolveCache(NamedTuple):
-    h: Array  # (N, H), the first GRU's states
-    a: Array  # (N,)
-    relevance: RelevanceCache
-    softmax: Any
-    gru: GRUCache
-    total: Any
+class AuxiliaryLoss(Layer):
+    """`weight` times the next event's loss, summed over time and averaged over the rows."""
 
+    def __init__(self, events: EventEmbedding, weight: float) -> None:
+        self.events, self.weight = events, weight
 
-class Evolve(Layer):
-    """Attention and the second GRU: from the interests to one vector.  (N, H), (B, H) -> (B, H)"""
+    def forward(self, h: Array, e: Array, history: UserHistory) -> tuple[float, Any]:
+        assert history.negatives is not None
+        now, following = history.packed.transitions
+        e_neg, events_cache = self.events.forward(history.items, history.negatives[following])
+        total, loss_cache = next_event_loss(h[now], e[following], e_neg)
+        scale = self.weight / history.packed.n_rows  # eq. 17.4
+        return scale * float(total), (h, now, following, scale, events_cache, loss_cache)
 
-    def __init__(self, width: int, rng: Rng, kind: Evolution) -> None:
-        self.kind, self.W = kind, Parameter(np.eye(width))  # at first, hᵀ W q is the dot product
-        self.gru = GRU(width, rng, update_gate=kind != "agru")
-
-    def forward(self, h: Array, q: Array, steps: Steps) -> tuple[Array, EvolveCache]:
-        score, relevant = relevance(h, q, self.W.value, steps=steps)
-        a, softmax = share_out(score, steps=steps)  # eq. 17.5
-        inputs = a[:, None] * h if self.kind == "aigru" else h  # eq. 17.6
-        states, gru = self.gru.forward(inputs, steps, a if self.kind in ("agru", "augru") else None)
-        # Each history's last state; or for two plain GRUs, all its states with the attention.
-        v, total = attend(
-            a if self.kind == "gru" else steps.is_last.astype(a.dtype), states, steps=steps
-        )
-        return v, EvolveCache(h, a, relevant, softmax, gru, total)
-
-    def backward(self, dv: Array, cache: EvolveCache) -> tuple[Array, Array]:
-        """Gradients of h and q."""
-        da, dstates = attend_backward(dv, cache.total)
-        if self.kind in ("agru", "augru"):
-            dh, da = self.gru.backward(dstates, cache.gru)
-        else:
-            dh = np.asarray(self.gru.backward(dstates, cache.gru))
-        if self.kind == "aigru":
-            dh, da = cache.a[:, None] * dh, np.einsum("nh,nh->n", dh, cache.h)
-        dscore = share_out_backward(da, cache.softmax)
-        dh_attention, dq, dW = relevance_backward(dscore, cache.relevance)  # eq. 17.16
-        self.W.add_grad(dW)
-        return dh + dh_attention, dq  # eq. 17.18: the second GRU's path, and the attention's
+    def backward(self, dloss: float, cache: Any) -> tuple[Array, Array]:
+        """Gradients of h and e. The negative samples' goes straight to the table."""
+        h, now, following, scale, events_cache, loss_cache = cache
+        dh, de = np.zeros_like(h), np.zeros_like(h)
+        dh[now], de[following], de_neg = next_event_loss_backward(dloss * scale, loss_cache)
+        self.events.backward(de_neg, events_cache)
+        return dh, de
 
 
 class DIENCache(NamedTuple):
-    reader: Any
-    e: Array  # (N, D), and in training the N decoys after them
-    extract: GRUCache
-    evolve: EvolveCache
+    """The arrays that are read again, and then each step's cache, in order."""
+
+    e: Array  # (N, D), the events
+    h: Array  # (N, D), the interests
+    a: Array  # (N,), the attention
+    embedding: Any
+    extractor: Any
+    attention: Any
+    evolution: Any
     head: Any
-    auxiliary: tuple[Array, Array] | None = None  # that loss's gradients of h and e
 
 
-LIGHT = {"auxiliary": 0.01}  # at the paper's 1, a sum over time drowns the target on real logs
+class DIEN(Model):
+    """z = w_out · MLP([x; the second GRU's last hidden state]) + b, where x is the row's fields."""
 
-
-class DIEN(HistoryModel):
-    """z = w_out · MLP([the row's fields; the second GRU's last state]) + b"""
-
-    tasks: ClassVar = {
-        "ranking": {**HISTORY, **RANKING, "learning_rate": 0.002, "l2": 0.01, **LIGHT},
-        "click": {**HISTORY, "learning_rate": 0.002, "l2": 0.01, **LIGHT},
-    }
-    needs_decoys = True
-    example_settings: ClassVar = {
-        "embedding_dim": 2, "hidden": (5,), "auxiliary": 0.7, "l2_aware": 0.4,
-    }  # fmt: skip
-    example_variants = tuple(
-        {"evolution": kind, "activation": "tanh", "embedding_dim": 1, "hidden": (2,)}
-        | {"auxiliary": 0}
-        for kind in ("agru", "aigru", "gru")
-    )
+    inputs = "history"
 
     def __init__(
         self,
         layout: Layout,
         rng: Rng,
-        evolution: Evolution = "augru",
+        evolution: Literal["augru", "agru", "aigru", "gru"] = "augru",
         auxiliary: NonNegative = 1.0,
         embedding_dim: Count = 16,
         hidden: Widths = (200, 80),
-        activation: DiceOr = "dice",
+        activation: DiceOrOther = "dice",
         dropout: Fraction = 0.0,
         l2_aware: NonNegative = 0.0,
         init_std: Positive = 0.01,
     ) -> None:
-        reader = Reader(layout, embedding_dim, rng, init_std)
-        super().__init__(reader, Head(reader, hidden, rng, bend(activation), dropout), l2_aware)
-        self.extract = GRU(reader.item_width, rng)
-        self.evolve = Evolve(reader.item_width, rng, evolution)
-        self.auxiliary, self.needs_decoys = auxiliary, auxiliary > 0
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
+        self.embedding = HistoryEmbedding(self.factors, layout, l2_aware)
+        D, f = self.embedding.item_width, dice_or_other(activation)
+        self.head = Head(self.embedding.row_width + D, hidden, rng, activation=f, dropout=dropout)
+        self.bias = self.head.output.bias
+        self.extractor = RNN(GRUCell(D, rng))
+        self.attention = BilinearAttention(D)
+        layer, cell = EVOLUTIONS[evolution]
+        self.evolution = layer(cell(D, rng))
+        self.auxiliary = AuxiliaryLoss(self.embedding.events, auxiliary)
+        self.sampling = "next_item" if auxiliary else "pointwise"
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DIENCache]:
-        steps = batch.sequences.steps
-        (row, q, both), reader = self.reader.forward(batch)  # the N events, then any N decoys
-        h, extract = self.extract.forward(both[: len(steps.rows)], steps)  # (N, D)
-        v, evolve = self.evolve.forward(h, q, steps)  # (B, D)
-        z, scored = self.head.forward(row, v, mode)  # eq. 17.9
-        return z, DIENCache(reader, both, extract, evolve, scored)
+        packed = history_of(batch).packed
+        (x, q, e), embedding = self.embedding.forward(batch)  # (B, F·K), (B, D), (N, D)
+        h, extractor = self.extractor.forward(packed, e)  # eq. 17.3: (N, D)
+        a, attention = self.attention.forward(h, q, packed)  # eq. 17.5: (N,)
+        v, evolution = self.evolution.forward(h, a, packed)  # eq. 17.8: (B, D)
+        z, head = self.head.forward(np.hstack([x, v]), mode)  # eq. 17.9
+        return z, DIENCache(e, h, a, embedding, extractor, attention, evolution, head)
 
-    def backward(self, dz: Array, cache: DIENCache) -> None:
-        dh_auxiliary, de = cache.auxiliary or (0, np.zeros_like(cache.e))
+    def backward(self, dz: Array, cache: DIENCache, dauxiliary: tuple[Any, Any] = (0, 0)) -> None:
+        """x is `self.embedding.row_width` wide. An RNN's backward pass returns a tuple."""
+        dh_auxiliary, de_auxiliary = dauxiliary
         # BEGIN SOLUTION
-        drow, dv = self.head.backward(dz, cache.head)
-        dh, dq = self.evolve.backward(dv, cache.evolve)
-        dh += dh_auxiliary  # eq. 17.18: the third path; the GRU adds the fourth, from the next step
-        de[: len(dh)] += self.extract.backward(dh, cache.extract)
-        self.reader.backward((drow, dq, de), cache.reader)
+        dx, dv = np.hsplit(self.head.backward(dz, cache.head), [self.embedding.row_width])
+        dh_evolution, da = self.evolution.backward(dv, cache.evolution)
+        dh_attention, dq = self.attention.backward(da, cache.attention)
+        dh = dh_evolution + dh_attention + dh_auxiliary  # eq. 17.18; the RNN adds the fourth term
+        (de,) = self.extractor.backward(dh, cache.extractor)
+        self.embedding.backward((dx, dq, de + de_auxiliary), cache.embedding)
         # END SOLUTION
 
-    def loss(
-        self, batch: Batch, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
-    ) -> tuple[float, Any]:
-        """The usual loss, plus the auxiliary one: summed over time, and averaged over the rows."""
-        total, usual = super().loss(batch, mode, criterion, penalty, y=y)
-        if not self.auxiliary:
-            return total, (usual, None)
-        h, e = usual.model.evolve.h, usual.model.e
-        now, then = batch.sequences.steps.followed
-        vectors = h.take(now, axis=0), e.take(then, axis=0), e.take(len(h) + then, axis=0)
-        summed, cache = next_event_loss(*vectors)
-        weight = self.auxiliary / len(batch)  # eq. 17.4
-        return total + weight * float(summed), (usual, (cache, weight, now, then))
+    def loss(self, batch: Batch, mode: Mode, criterion: Loss) -> tuple[float, Any]:
+        """The task's loss, plus the auxiliary one."""
+        assert batch.labels is not None
+        z, cache = self.forward(batch, mode)
+        target, target_cache = criterion.forward(z, y=batch.labels)
+        auxiliary, auxiliary_cache = 0.0, None
+        if self.auxiliary.weight:
+            auxiliary, auxiliary_cache = self.auxiliary.forward(cache.h, cache.e, history_of(batch))
+        total = float(target) + auxiliary  # eq. 17.4
+        return total, (cache, criterion, target_cache, auxiliary_cache)
 
     def loss_backward(self, dloss: float, cache: Any) -> None:
-        usual, auxiliary = cache
-        if auxiliary:
-            cache, weight, now, then = auxiliary
-            dh, de = np.zeros_like(usual.model.evolve.h), np.zeros_like(usual.model.e)
-            dh[now], de[then], de[len(dh) + then] = next_event_loss_backward(dloss * weight, cache)
-            usual = usual._replace(model=usual.model._replace(auxiliary=(dh, de)))
-        super().loss_backward(dloss, usual)
+        forward_cache, criterion, target_cache, auxiliary_cache = cache
+        dauxiliary = self.auxiliary.backward(dloss, auxiliary_cache) if auxiliary_cache else (0, 0)
+        self.backward(criterion.backward(dloss, target_cache), forward_cache, dauxiliary)
 
-    def attention(self, batch: Batch) -> Array:
-        return self.forward(batch)[1].evolve.a
+    def event_weights(self, batch: Batch) -> Array:
+        return self.forward(batch)[1].a
+
+    # At the paper's auxiliary weight of 1, a sum over time drowns the target on real logs.
+    tasks: ClassVar = {
+        "ranking": {
+            **RANKING,
+            "history": 20,
+            "learning_rate": 0.002,
+            "l2": 0.01,
+            "auxiliary": 0.01,
+        },
+        "click": {"history": 20, "learning_rate": 0.002, "l2": 0.01, "auxiliary": 0.01},
+    }
+    check_settings = (
+        {"embedding_dim": 2, "hidden": (5,), "auxiliary": 0.7, "l2_aware": 0.4},
+        *(
+            {"evolution": kind, "auxiliary": 0, "activation": "tanh", "embedding_dim": 1}
+            for kind in ("agru", "aigru", "gru")
+        ),
+    )
+
+
+# The paper's ablations: three other ways for the attention to meet the second GRU.
+
+
+class AGRUCell(Cell):
+    """The attention takes the update gate's place."""
+
+    def forward(self, h: Array, e: Array, a: Array) -> tuple[Array, Any]:
+        (_, c), gates_cache = self.gates.forward(e, h)
+        h_next, blend_cache = blend(h, c, a[:, None])  # eq. 17.7
+        return h_next, (gates_cache, blend_cache)
+
+    def backward(self, dh_next: Array, cache: Any) -> tuple[Array, Array, Array]:
+        gates_cache, blend_cache = cache
+        dh_kept, dc, ds = blend_backward(dh_next, blend_cache)
+        de, dh_gates = self.gates.backward((np.zeros_like(dc), dc), gates_cache)  # eq. 17.13
+        return dh_kept + dh_gates, de, ds.sum(axis=1)  # eq. 17.13
+
+
+class AIGRUCell(Cell):
+    """The attention scales a plain GRU's input."""
+
+    def __init__(self, width: int, rng: Rng) -> None:
+        self.gru = GRUCell(width, rng)
+        self.gates = self.gru.gates
+
+    def forward(self, h: Array, e: Array, a: Array) -> tuple[Array, Any]:
+        h_next, gru_cache = self.gru.forward(h, a[:, None] * e)  # eq. 17.6
+        return h_next, (e, a, gru_cache)
+
+    def backward(self, dh_next: Array, cache: Any) -> tuple[Array, Array, Array]:
+        e, a, gru_cache = cache
+        dh, di = self.gru.backward(dh_next, gru_cache)
+        return dh, a[:, None] * di, np.vecdot(di, e)
+
+
+class PooledStates(Evolution):
+    """The attention weighs all the hidden states of a plain GRU."""
+
+    def forward(self, h: Array, a: Array, packed: PackedSequence) -> tuple[Array, Any]:
+        states, rnn_cache = self.rnn.forward(packed, h)
+        v, sum_cache = weighted_segment_sum(a, states, packed=packed)
+        return v, (rnn_cache, sum_cache)
+
+    def backward(self, dv: Array, cache: Any) -> tuple[Array, ...]:
+        rnn_cache, sum_cache = cache
+        da, dstates = weighted_segment_sum_backward(dv, sum_cache)
+        (dh,) = self.rnn.backward(dstates, rnn_cache)
+        return dh, da
+
+
+EVOLUTIONS: dict[str, tuple[type[Evolution], type[Cell]]] = {
+    "augru": (Evolution, AUGRUCell),
+    "agru": (Evolution, AGRUCell),
+    "aigru": (Evolution, AIGRUCell),
+    "gru": (PooledStates, GRUCell),
+}

@@ -1,240 +1,135 @@
 """The deep interest network (Zhou et al. 2018): the candidate weighs the history. Chapter 16.
 
-Histories are packed: `e` holds the batch's N events, and `rows` says whose each one is. With no
-padding there is nothing to mask, in the sums or in Dice's statistics. An item's vector is D = F'·K
-wide: the embeddings of its F' fields, end to end.
+A user has many interests, and only some bear on the candidate. So a small network gives each event
+of the history a weight, given the candidate, and the weighted sum stands for the user. This is
+called target attention.
+
+Histories are packed: `e` holds the batch's N events, and `packed.rows` says whose each one is. With
+no padding there is nothing to mask, in the sums or in Dice's statistics.
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from ..nn.activations import gate
 from ..nn.batch import Batch, Layout
+from ..nn.dice import DiceOrOther, dice_or_other
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear, glorot
-from ..nn.mlp import MLP, Bend, bending
-from ..nn.normalization import Standardiser
+from ..nn.history import HistoryEmbedding, history_of
+from ..nn.initializers import glorot
+from ..nn.mlp import ActivationLike, Head, activation_layer
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
-from ..nn.reader import Reader
-from ..nn.rows import sum_by_row
-from ..nn.segments import attend, attend_backward, share_out, share_out_backward
-from ..nn.sequences import Steps
-from ..nn.types import Array, Count, Example, Fraction, Ids, NonNegative, Positive, Rng, Widths
-from .base import RANKING
-from .history_model import HISTORY, Head, HistoryModel
-
-EPSILON = 1e-8
-DiceOr: TypeAlias = Literal["dice", "relu", "sigmoid", "tanh"]
-
-
-class DiceCache(NamedTuple):
-    s: Array  # (N, H)
-    s_hat: Array  # (N, H), s standardised
-    pi: Array  # (N, H), σ(s_hat)
-    alpha: Array  # (H,)
-    mean: Array  # (H,)
-    variance: Array  # (H,), without EPSILON
+from ..nn.pooling import FieldEmbedding
+from ..nn.segments import (
+    EXAMPLE_PACKING,
+    segment_softmax,
+    segment_softmax_backward,
+    weighted_segment_sum,
+    weighted_segment_sum_backward,
+)
+from ..nn.sequences import PackedSequence
+from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng, Widths
+from .base import RANKING, Model
 
 
-def sloped(s: Array, pi: Array, alpha: Array) -> Array:
-    """s times a slope that goes from α to 1 as π goes from 0 to 1."""
-    y = pi * (1 - alpha)
-    y += alpha
-    y *= s  # eq. 16.7
-    return y
-
-
-def dice(s: Array, alpha: Array) -> tuple[Array, DiceCache]:
-    """Slope 1 well above each unit's mean over the batch, and α well below.  (N, H) -> (N, H)"""
-    n = max(len(s), 1)  # a batch of empty histories has no events
-    # BEGIN SOLUTION
-    mean = np.einsum("nh->h", s) / n
-    s_hat = s - mean
-    variance = np.einsum("nh,nh->h", s_hat, s_hat) / n
-    s_hat *= 1 / np.sqrt(variance + EPSILON)  # eq. 16.6
-    pi = gate(s_hat)  # eq. 16.6
-    return sloped(s, pi, alpha), DiceCache(s, s_hat, pi, alpha, mean, variance)
-    # END SOLUTION
-
-
-def dice_backward(dy: Array, cache: DiceCache) -> tuple[Array, Array]:
-    """Gradients of s and alpha.  (N, H) -> (N, H), (H,)"""
-    s, s_hat, pi, alpha, _, variance = cache
-    n = max(len(s), 1)
-    # BEGIN SOLUTION
-    u = 1 - pi
-    u *= s
-    u *= dy
-    dalpha = np.einsum("nh->h", u)  # eq. 16.14
-    u *= pi  # eq. 16.15, but for its factor 1 - α, which comes last
-    through_mean, through_variance = np.einsum("nh->h", u), np.einsum("nh,nh->h", u, s_hat)
-    u -= through_mean / n
-    u -= s_hat * (through_variance / n)
-    u *= 1 / np.sqrt(variance + EPSILON)  # eq. 16.16: the path through π
-    u += dy * pi
-    u *= 1 - alpha
-    u += dy * alpha  # eq. 16.16: with the direct path
-    return u, dalpha
-    # END SOLUTION
-
-
-def dice_example(rng: Rng) -> Example:
-    s = rng.normal(1, [2, 1, 0.005], size=(5, 3))  # in the last column EPSILON matters
-    return {"s": s, "alpha": rng.normal(size=3)}
-
-
-class Dice(Standardiser):
-    """Trains on the batch's statistics, and predicts with their running averages."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__(width)
-        self.alpha = Parameter(np.zeros(width))
-
-    def forward(self, s: Array, mode: Mode) -> tuple[Array, DiceCache | None]:
-        alpha = self.alpha.value
-        if not mode.training:
-            s_hat = s - self.mean.value
-            s_hat *= 1 / np.sqrt(self.variance.value + EPSILON)
-            return sloped(s, gate(s_hat), alpha), None
-        y, cache = dice(s, alpha)
-        if len(s) > 1:
-            self.track(cache.mean, cache.variance, len(s))
-        return y, cache
-
-    def backward(self, dy: Array, cache: DiceCache) -> Array:
-        ds, dalpha = dice_backward(dy, cache)
-        self.alpha.add_grad(dalpha)
-        return ds
-
-
-def bend(activation: DiceOr) -> Bend:
-    return Dice if activation == "dice" else activation
-
-
-class CompareCache(NamedTuple):
+class PairLinearCache(NamedTuple):
     e: Array  # (N, D)
     q: Array  # (B, D)
-    q_beside: Array  # (N, D): each event's candidate
-    both: Array  # (N, D): e ⊙ q
+    q_of_event: Array  # (N, D): q[packed.rows]
+    product: Array  # (N, D): e ⊙ q
     W: Array  # (4, D, H)
-    rows: Ids  # (N,)
+    packed: PackedSequence
 
 
-def compare(e: Array, q: Array, W: Array, b: Array, *, rows: Ids) -> tuple[Array, CompareCache]:
-    """A dense layer on [e, q, e - q, e ⊙ q], which is never built. W holds its four blocks.
+def pair_linear(
+    e: Array, q: Array, W: Array, b: Array, *, packed: PackedSequence
+) -> tuple[Array, PairLinearCache]:
+    """A dense layer on [e, q, e - q, e ⊙ q] for each event and its row's candidate.
 
-    (N, D), (B, D), (4, D, H), (H,) -> (N, H)
+    W holds a block for each of the four parts.  (N, D), (B, D), (4, D, H), (H,) -> (N, H)
     """
     # BEGIN SOLUTION
-    q_beside = q.take(rows, axis=0)
-    both = e * q_beside
-    s = (q @ (W[1] - W[2]) + b).take(rows, axis=0)  # eq. 16.5: once for each row, not each event
-    s += e @ (W[0] + W[2])
-    s += both @ W[3]
-    return s, CompareCache(e, q, q_beside, both, W, rows)
+    q_of_event = q[packed.rows]
+    product = e * q_of_event
+    s = e @ (W[0] + W[2]) + product @ W[3] + (q @ (W[1] - W[2]) + b)[packed.rows]  # eq. 16.5
+    return s, PairLinearCache(e, q, q_of_event, product, W, packed)
     # END SOLUTION
 
 
-def compare_backward(ds: Array, cache: CompareCache) -> tuple[Array, Array, Array, Array]:
+def pair_linear_backward(ds: Array, cache: PairLinearCache) -> tuple[Array, Array, Array, Array]:
     """Gradients of e, q, W and b.  (N, H) -> (N, D), (B, D), (4, D, H), (H,)"""
-    e, q, q_beside, both, W, rows = cache
+    e, q, q_of_event, product, W, packed = cache
     # BEGIN SOLUTION
-    ds_of_row, dboth = sum_by_row(ds, rows, len(q)), ds @ W[3].T
-    de = ds @ (W[0] + W[2]).T + dboth * q_beside  # eq. 16.12
-    dq = ds_of_row @ (W[1] - W[2]).T + sum_by_row(dboth * e, rows, len(q))  # eq. 16.12
-    from_e, from_q = e.T @ ds, q.T @ ds_of_row  # eq. 16.13
-    return de, dq, np.stack([from_e, from_q, from_e - from_q, both.T @ ds]), ds_of_row.sum(axis=0)
+    G = packed.sum(ds)  # (B, H)
+    dproduct = ds @ W[3].T
+    de = ds @ (W[0] + W[2]).T + dproduct * q_of_event  # eq. 16.12
+    dq = G @ (W[1] - W[2]).T + packed.sum(dproduct * e)  # eq. 16.12
+    dW0, dW1, dW3 = e.T @ ds, q.T @ G, product.T @ ds  # eq. 16.13
+    dW = np.stack([dW0, dW1, dW0 - dW1, dW3])  # eq. 16.13
+    return de, dq, dW, G.sum(axis=0)  # eq. 16.13
     # END SOLUTION
 
 
-def compare_example(rng: Rng) -> Example:
-    arrays = normal_arrays(rng, e=(6, 3), q=(4, 3), W=(4, 3, 5), b=5)
-    return arrays | {"rows": np.array([3, 0, 1, 3, 0, 3])}
+def pair_linear_example(rng: Rng) -> Example:
+    return normal_arrays(rng, e=(7, 3), q=(4, 3), W=(4, 3, 5), b=5) | {"packed": EXAMPLE_PACKING}
 
 
 class UnitCache(NamedTuple):
-    compare: CompareCache
-    mlp: Any
-    output: Any
-    softmax: Any  # None without one
-    attend: Any
+    """The cache of each step of the forward pass, in order."""
+
+    pair_linear: Any
+    activation: Any
+    head: Any
 
 
 class ActivationUnit(Layer):
-    """A small network gives each event a weight, and the events are added up with them."""
+    """The small network that gives each event its weight.  (N, D), (B, D) -> (N,)"""
 
     def __init__(
-        self, width: int, hidden: Widths, rng: Rng, activation: DiceOr, softmax: bool
+        self, width: int, hidden: Widths, rng: Rng, activation: ActivationLike, bias: bool = True
     ) -> None:
         self.W = Parameter(glorot(4 * width, hidden[0], rng).reshape(4, width, -1))
         self.b = Parameter(np.zeros(hidden[0]))
-        self.mlp = MLP(hidden[0], hidden[1:], rng, bend(activation))
-        self.mlp.layers.insert(0, bending(bend(activation), hidden[0]))  # `compare` has none
-        self.output = Linear(hidden[-1], 1, rng, bias=not softmax)  # a softmax would cancel it
-        self.softmax = softmax
-        if not softmax:
-            self.output.bias.value[...] = 0.1  # start near the mean of a usual history
+        self.activation = activation_layer(activation, hidden[0])
+        self.head = Head(hidden[0], hidden[1:], rng, bias, activation=activation)
+        if bias:
+            self.head.output.bias.value[...] = 0.1  # start near the mean of a usual history
 
-    def forward(self, e: Array, q: Array, steps: Steps, mode: Mode) -> tuple[Array, UnitCache]:
-        """The user's interest, as far as the candidate goes.  (N, D), (B, D) -> (B, D)"""
+    def forward(
+        self, e: Array, q: Array, packed: PackedSequence, mode: Mode
+    ) -> tuple[Array, UnitCache]:
         # BEGIN SOLUTION
-        s, compared = compare(e, q, self.W.value, self.b.value, rows=steps.rows)  # eq. 16.5
-        h, mlp = self.mlp.forward(s, mode)
-        score, output = self.output.forward(h)  # eq. 16.4: (N, 1)
-        a, shares = share_out(score[:, 0], steps=steps) if self.softmax else (score[:, 0], None)
-        v, attended = attend(a, e, steps=steps)  # eq. 16.2
-        return v, UnitCache(compared, mlp, output, shares, attended)
+        s, first = pair_linear(e, q, self.W.value, self.b.value, packed=packed)  # eq. 16.5: (N, H)
+        h, activation = self.activation.forward(s, mode)
+        a, head = self.head.forward(h, mode)  # eq. 16.4: (N,)
+        return a, UnitCache(first, activation, head)
         # END SOLUTION
 
-    def backward(self, dv: Array, cache: UnitCache) -> tuple[Array, Array]:
+    def backward(self, da: Array, cache: UnitCache) -> tuple[Array, Array]:
         """Collects the network's gradients, and returns those of e and q."""
         # BEGIN SOLUTION
-        da, de = attend_backward(dv, cache.attend)  # eq. 16.10
-        dscore = share_out_backward(da, cache.softmax) if self.softmax else da  # eq. 16.11
-        ds = self.mlp.backward(self.output.backward(dscore[:, None], cache.output), cache.mlp)
-        de_weights, dq, *grads = compare_backward(ds, cache.compare)
-        add_grads([self.W, self.b], grads)
-        de += de_weights  # eq. 16.17: an event is both what is weighed and what sets the weight
+        dh = self.head.backward(da, cache.head)
+        ds = self.activation.backward(dh, cache.activation)
+        de, dq, dW, db = pair_linear_backward(ds, cache.pair_linear)  # eq. 16.12, eq. 16.13
+        add_grads([self.W, self.b], [dW, db])
         return de, dq
         # END SOLUTION
 
 
-class Pooling(Layer):
-    """The base model's interest: the sum or the mean of the history, whatever the candidate."""
-
-    def __init__(self, mean: bool) -> None:
-        self.mean = mean
-
-    def forward(self, e: Array, q: Array, steps: Steps, mode: Mode) -> tuple[Array, Any]:
-        a = 1 / steps.lengths[steps.rows] if self.mean else np.ones(len(e))
-        return attend(a.astype(e.dtype), e, steps=steps)  # eq. 16.1
-
-    def backward(self, dv: Array, cache: Any) -> tuple[Array, Array]:
-        return attend_backward(dv, cache)[1], np.zeros_like(dv)
-
-
 class DINCache(NamedTuple):
-    reader: Any
-    interest: Any
+    """The cache of each step of the forward pass, in order."""
+
+    embedding: Any
+    attention: Any
+    weighted_sum: Any
     head: Any
 
 
-class DIN(HistoryModel):
-    """z = w_out · MLP([the row's fields; Σ_t a(e_t, q) e_t]) + b"""
+class DIN(Model):
+    """z = w_out · MLP([x; Σ_t a(e_t, q) e_t]) + b, where x is the row's own fields."""
 
-    tasks: ClassVar = {
-        "ranking": {**HISTORY, **RANKING, "learning_rate": 0.002, "l2": 0.01},
-        "click": {**HISTORY, "learning_rate": 0.001, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 2, "hidden": (5,), "attention_hidden": (4, 3), "l2_aware": 0.4,
-    }  # fmt: skip
-    example_variants = (
-        {"pooling": "softmax", "activation": "tanh", "attention_hidden": (3,), "embedding_dim": 1},
-        {"pooling": "mean", "activation": "tanh", "embedding_dim": 1},
-    )
+    inputs = "history"
 
     def __init__(
         self,
@@ -244,38 +139,92 @@ class DIN(HistoryModel):
         embedding_dim: Count = 16,
         hidden: Widths = (200, 80),
         attention_hidden: Widths = (36,),
-        activation: DiceOr = "dice",
+        activation: DiceOrOther = "dice",
         dropout: Fraction = 0.0,
         l2_aware: NonNegative = 0.0,
         init_std: Positive = 0.01,
     ) -> None:
-        reader = Reader(layout, embedding_dim, rng, init_std)
-        super().__init__(reader, Head(reader, hidden, rng, bend(activation), dropout), l2_aware)
-        self.interest: ActivationUnit | Pooling = Pooling(mean=pooling == "mean")
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
+        self.embedding = HistoryEmbedding(self.factors, layout, l2_aware)
+        D, f = self.embedding.item_width, dice_or_other(activation)
+        self.head = Head(self.embedding.row_width + D, hidden, rng, activation=f, dropout=dropout)
+        self.bias = self.head.output.bias
         if pooling in ("attention", "softmax"):
-            width, softmax = reader.item_width, pooling == "softmax"
-            self.interest = ActivationUnit(width, attention_hidden, rng, activation, softmax)
+            unit = ActivationUnit if pooling == "attention" else SoftmaxUnit
+            self.attention: ActivationUnit | EqualWeights = unit(D, attention_hidden, rng, f)
+        else:
+            self.attention = EqualWeights(mean=pooling == "mean")
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DINCache]:
+        """`self.attention` is an ActivationUnit, or is called like one."""
+        packed = history_of(batch).packed
         # BEGIN SOLUTION
-        (row, q, e), reader = self.reader.forward(batch)  # (B, F·K), (B, D), (N, D)
-        v, interest = self.interest.forward(e, q, batch.sequences.steps, mode)  # eq. 16.2: (B, D)
-        z, head = self.head.forward(row, v, mode)  # eq. 16.3
-        return z, DINCache(reader, interest, head)
+        (x, q, e), embedding = self.embedding.forward(batch)  # (B, F·K), (B, D), (N, D)
+        a, attention = self.attention.forward(e, q, packed, mode)  # eq. 16.4: (N,)
+        v, weighted_sum = weighted_segment_sum(a, e, packed=packed)  # eq. 16.2: (B, D)
+        z, head = self.head.forward(np.hstack([x, v]), mode)  # eq. 16.3
+        return z, DINCache(embedding, attention, weighted_sum, head)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: DINCache) -> None:
+        """x is `self.embedding.row_width` wide."""
         # BEGIN SOLUTION
-        drow, dv = self.head.backward(dz, cache.head)
-        de, dq = self.interest.backward(dv, cache.interest)
-        self.reader.backward((drow, dq, de), cache.reader)  # eq. 16.18
+        dx, dv = np.hsplit(self.head.backward(dz, cache.head), [self.embedding.row_width])
+        da, de_sum = weighted_segment_sum_backward(dv, cache.weighted_sum)  # eq. 16.10
+        de_unit, dq = self.attention.backward(da, cache.attention)
+        de = de_sum + de_unit  # eq. 16.17: an event is weighed, and it also sets its weight
+        self.embedding.backward((dx, dq, de), cache.embedding)  # eq. 16.18
         # END SOLUTION
 
+    def event_weights(self, batch: Batch) -> Array:
+        return self.forward(batch)[1].weighted_sum.a
+
     @classmethod
-    def idle_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
+    def unused_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
         plain = chosen["pooling"] in ("sum", "mean")
         return {"attention_hidden": "plain pooling has no attention"} if plain else {}
 
-    def attention(self, batch: Batch) -> Array:
-        cache = self.forward(batch)[1].interest
-        return (cache.attend if isinstance(cache, UnitCache) else cache).a
+    tasks: ClassVar = {
+        "ranking": {**RANKING, "history": 20, "learning_rate": 0.002, "l2": 0.01},
+        "click": {"history": 20, "learning_rate": 0.001, "l2": 0.01},
+    }
+    check_settings = (
+        {"embedding_dim": 2, "hidden": (5,), "attention_hidden": (4, 3), "l2_aware": 0.4},
+        {"pooling": "softmax", "activation": "tanh", "attention_hidden": (3,), "embedding_dim": 1},
+        {"pooling": "mean", "activation": "tanh", "embedding_dim": 1},
+    )
+
+
+# The other ways to weigh the events, which the chapter compares with the paper's.
+
+
+class SoftmaxUnit(ActivationUnit):
+    """The same network, with each row's weights normalised to sum to 1."""
+
+    def __init__(self, width: int, hidden: Widths, rng: Rng, activation: ActivationLike) -> None:
+        super().__init__(width, hidden, rng, activation, bias=False)  # a softmax would cancel it
+
+    def forward(self, e: Array, q: Array, packed: PackedSequence, mode: Mode) -> tuple[Array, Any]:
+        score, unit_cache = super().forward(e, q, packed, mode)
+        a, softmax_cache = segment_softmax(score, packed=packed)
+        return a, (unit_cache, softmax_cache)
+
+    def backward(self, da: Array, cache: Any) -> tuple[Array, Array]:
+        unit_cache, softmax_cache = cache
+        dscore = segment_softmax_backward(da, softmax_cache)  # eq. 16.11
+        return super().backward(dscore, unit_cache)
+
+
+class EqualWeights(Layer):
+    """The base model: the sum or the mean of the history, whatever the candidate."""
+
+    def __init__(self, mean: bool) -> None:
+        self.mean = mean
+
+    def forward(self, e: Array, q: Array, packed: PackedSequence, mode: Mode) -> tuple[Array, Any]:
+        a = 1 / packed.lengths[packed.rows] if self.mean else np.ones(len(e))  # eq. 16.1
+        return a.astype(e.dtype), (e, q)
+
+    def backward(self, da: Array, cache: Any) -> tuple[Array, Array]:
+        e, q = cache
+        return np.zeros_like(e), np.zeros_like(q)

@@ -1,67 +1,62 @@
 """DRN (Zheng et al. 2018): a dueling Q-network for news, and the rules around it. Chapter 18.
 
-The network gives a value to each of a request's C candidates. `simulation.drn_agent` holds the loop
-that trains it. The paper leaves open the layer sizes, the loss and how V and A are joined: here
-they are one small MLP each, squared error, and the usual subtraction of A's mean.
+The network gives a value to each of a request's C candidates. It is a layer of the agent in
+`simulation.drn_agent`, and learns from no table. The paper leaves open the layer sizes, the loss
+and how V and A are joined: here they are one small MLP each, squared error, and the usual
+subtraction of A's mean.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear
 from ..nn.losses import Loss
-from ..nn.mlp import MLP
+from ..nn.mlp import Head
 from ..nn.parameter import PREDICT, Layer, Mode
-from ..nn.penalty import NO_PENALTY, Penalty
 from ..nn.types import Array, Example, Ids, Rng, Widths
-from .base import Model
 
 FIRST_ACTIVENESS, GAIN_ON_RETURN, HAZARD = 0.5, 0.32, 1.2e-5  # S_0, S_a, and λ_0 for a second
 
 
-@dataclass(frozen=True)
-class Requests:
-    """S states with their candidates. It stands where other models have a Batch."""
+class Requests(NamedTuple):
+    """S states with their candidates. It stands where a model has a Batch."""
 
     state: Array  # (S, user and context features)
     news: Array  # (S, C, news and user-news features)
     shown: Ids | None = None  # (S, L): the distinct candidates whose reward is known
-
-    def __len__(self) -> int:
-        return len(self.state)
+    targets: Array | None = None  # (S, L)
 
 
-def duel(v: Array, a: Array) -> tuple[Array, None]:
+def dueling_q(v: Array, a: Array) -> tuple[Array, None]:
     """The state's value, plus each candidate's lead over the mean.  (S, 1), (S, C) -> (S, C)"""
     # BEGIN SOLUTION
     return v + (a - a.mean(axis=1, keepdims=True)), None  # eq. 18.7
     # END SOLUTION
 
 
-def duel_backward(dq: Array, cache: None) -> tuple[Array, Array]:
+def dueling_q_backward(dq: Array, cache: None) -> tuple[Array, Array]:
     """Gradients of v and a.  (S, C) -> (S, 1), (S, C)"""
     # BEGIN SOLUTION
     dv = dq.sum(axis=1, keepdims=True)  # eq. 18.11
-    return dv, dq - dv / dq.shape[1]  # eq. 18.12
+    da = dq - dq.mean(axis=1, keepdims=True)  # eq. 18.12
+    return dv, da
     # END SOLUTION
 
 
-def duel_example(rng: Rng) -> Example:
+def dueling_q_example(rng: Rng) -> Example:
     return normal_arrays(rng, v=(5, 1), a=(5, 3))
 
 
-def double_q_target(reward: Array, gamma: float, q_next: Array, q_next_frozen: Array) -> Array:
-    """The live network picks the next candidate, and the frozen one says what it is worth.
+def double_q_target(reward: Array, gamma: float, q_next: Array, q_next_target: Array) -> Array:
+    """The online network picks the next candidate, and the target network says what it is worth.
 
     It is a constant to the loss, so it has no backward pass.  (S, L), (S, C), (S, C) -> (S, L)
     """
     # BEGIN SOLUTION
     best = q_next.argmax(axis=1, keepdims=True)
-    return reward + gamma * np.take_along_axis(q_next_frozen, best, axis=1)  # eq. 18.6
+    return reward + gamma * np.take_along_axis(q_next_target, best, axis=1)  # eq. 18.6
     # END SOLUTION
 
 
@@ -74,83 +69,62 @@ def activeness_on_return(activeness: Array, seconds_away: Array) -> Array:
 
 
 def perturbed(weights: Mapping[str, Array], alpha: float, rng: Rng) -> dict[str, Array]:
-    """A rival network: each weight is off by up to the share α of itself."""
+    """The exploring network: each weight is off by up to the fraction α of itself."""
     # eq. 18.13
     return {name: w + alpha * rng.uniform(-1, 1, w.shape) * w for name, w in weights.items()}
 
 
 def moved_toward(
-    weights: Mapping[str, Array], rival: Mapping[str, Array], eta: float
+    weights: Mapping[str, Array], explorer: Mapping[str, Array], eta: float
 ) -> dict[str, Array]:
     """The minor update. The paper prints W + η W̃, which would inflate every weight at each win."""
-    return {name: w + eta * (rival[name] - w) for name, w in weights.items()}  # eq. 18.14
-
-
-class Stream(Layer):
-    """An MLP with one output.  (rows, width) -> (rows, 1)"""
-
-    def __init__(self, width: int, hidden: Widths, rng: Rng, bias: bool) -> None:
-        self.mlp, self.output = MLP(width, hidden, rng), Linear(hidden[-1], 1, rng, bias)
-
-    def forward(self, x: Array, mode: Mode) -> tuple[Array, Any]:
-        h, mlp = self.mlp.forward(x, mode)
-        y, output = self.output.forward(h)
-        return y, (mlp, output)
-
-    def backward(self, dy: Array, cache: Any) -> Array:
-        mlp, output = cache
-        return self.mlp.backward(self.output.backward(dy, output), mlp)
+    return {name: w + eta * (explorer[name] - w) for name, w in weights.items()}  # eq. 18.14
 
 
 class DRNCache(NamedTuple):
+    """The cache of each step of the forward pass, in order."""
+
     value: Any
     advantage: Any
-    duel: None
+    dueling_q: None
 
 
-class DRN(Model):
+class DRN(Layer):
     """Q(s, a) = V(s) + A(s, a) - the mean of A over the candidates"""
-
-    tasks: ClassVar = {}  # it learns in the simulator
-    reads = "requests"
-    example_settings: ClassVar = {"hidden": (6, 4)}
 
     def __init__(self, widths: tuple[int, int], rng: Rng, hidden: Widths = (32,)) -> None:
         """`widths` counts the features of a state and of a candidate."""
-        self.value = Stream(widths[0], hidden, rng, bias=True)
-        self.advantage = Stream(sum(widths), hidden, rng, bias=False)  # the mean would cancel one
-        self.bias = self.value.output.bias
+        self.value = Head(widths[0], hidden, rng)
+        self.advantage = Head(sum(widths), hidden, rng, bias=False)  # the mean would cancel one
 
-    def forward(self, batch: Any, mode: Mode = PREDICT) -> tuple[Array, DRNCache]:
-        """Q for each candidate of each of the Requests.  -> (S, C)"""
-        state, (S, C, width) = batch.state, batch.news.shape
-        pairs = np.hstack([state.repeat(C, axis=0), batch.news.reshape(S * C, width)])
+    def forward(self, requests: Any, mode: Mode = PREDICT) -> tuple[Array, DRNCache]:
+        """Q for each candidate of each of the Requests, (S, C). A Head gives one flat array."""
+        state, (S, C, width) = requests.state, requests.news.shape
+        pairs = np.hstack([state.repeat(C, axis=0), requests.news.reshape(S * C, width)])
         # BEGIN SOLUTION
-        v, value = self.value.forward(state, mode)  # (S, 1)
-        a, advantage = self.advantage.forward(pairs, mode)  # (S·C, 1)
-        q, dueled = duel(v, a.reshape(S, C))  # eq. 18.7
-        return q, DRNCache(value, advantage, dueled)
+        v, value = self.value.forward(state, mode)  # (S,)
+        a, advantage = self.advantage.forward(pairs, mode)  # (S·C,)
+        q, dueling = dueling_q(v[:, None], a.reshape(S, C))  # eq. 18.7
+        return q, DRNCache(value, advantage, dueling)
         # END SOLUTION
 
-    def backward(self, dz: Array, cache: DRNCache) -> None:
-        """dz is the gradient of Q, (S, C)."""
+    def backward(self, dq: Array, cache: DRNCache) -> None:
         # BEGIN SOLUTION
-        dv, da = duel_backward(dz, cache.duel)  # eq. 18.11, eq. 18.12
-        self.value.backward(dv, cache.value)
-        self.advantage.backward(da.reshape(-1, 1), cache.advantage)
+        dv, da = dueling_q_backward(dq, cache.dueling_q)  # eq. 18.11, eq. 18.12
+        self.value.backward(dv[:, 0], cache.value)
+        self.advantage.backward(da.ravel(), cache.advantage)
         # END SOLUTION
 
-    def loss(
-        self, batch: Any, mode: Mode, criterion: Loss, penalty: Penalty = NO_PENALTY, *, y: Array
-    ) -> tuple[float, Any]:
-        """The error on the shown candidates alone, whose S·L targets are y."""
-        q, cache = self.forward(batch, mode)
-        of_shown = np.take_along_axis(q, batch.shown, axis=1)
-        error, error_cache = criterion.forward(of_shown.ravel(), y=y.ravel())  # eq. 18.10
-        return float(error), (cache, criterion, error_cache, np.zeros_like(q), batch.shown)
+    def loss(self, requests: Requests, mode: Mode, criterion: Loss) -> tuple[float, Any]:
+        """The error on the shown candidates alone."""
+        assert requests.shown is not None and requests.targets is not None
+        q, cache = self.forward(requests, mode)
+        q_shown = np.take_along_axis(q, requests.shown, axis=1)
+        error, error_cache = criterion.forward(q_shown.ravel(), y=requests.targets.ravel())
+        return float(error), (cache, criterion, error_cache, q, requests.shown)  # eq. 18.10
 
     def loss_backward(self, dloss: float, cache: Any) -> None:
-        model_cache, criterion, error_cache, dq, shown = cache
-        dshown = criterion.backward(dloss, error_cache).reshape(shown.shape)
-        np.put_along_axis(dq, shown, dshown, axis=1)
-        self.backward(dq, model_cache)
+        forward_cache, criterion, error_cache, q, shown = cache
+        dq, dq_shown = np.zeros_like(q), criterion.backward(dloss, error_cache)
+        np.put_along_axis(dq, shown, dq_shown.reshape(shown.shape), axis=1)
+        self.backward(dq, forward_cache)

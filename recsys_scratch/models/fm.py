@@ -6,10 +6,9 @@ The values of a multi-valued field are not pooled: as in the paper, they pair wi
 
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from ..nn.batch import Batch, Layout
 from ..nn.embedding import Embedding
+from ..nn.fast import sum_slots
 from ..nn.parameter import PREDICT, Mode
 from ..nn.types import Array, Count, Example, Positive, Rng
 from .base import RANKING, Model
@@ -24,8 +23,8 @@ class SecondOrderCache(NamedTuple):
 def second_order(e: Array) -> tuple[Array, SecondOrderCache]:
     """Sum <e_i, e_j> over all pairs of slots i < j in O(SK), not O(S²K).  (B, S, K) -> (B,)"""
     # BEGIN SOLUTION
-    s = np.einsum("bsk->bk", e)  # eq. 5.3: e.sum(axis=1), but faster
-    y = 0.5 * (np.einsum("bk,bk->b", s, s) - np.einsum("bsk,bsk->b", e, e))  # eq. 5.5
+    s = sum_slots(e)  # eq. 5.3
+    y = 0.5 * ((s**2).sum(axis=1) - (e**2).sum(axis=(1, 2)))  # eq. 5.5
     return y, SecondOrderCache(e, s)
     # END SOLUTION
 
@@ -34,9 +33,8 @@ def second_order_backward(dy: Array, cache: SecondOrderCache) -> Array:
     """The gradient of e.  (B,) -> (B, S, K)"""
     e, s = cache
     # BEGIN SOLUTION
-    de = s[:, None, :] - e  # eq. 5.7: each slot is pulled along the sum of the others
-    de *= dy[:, None, None]  # eq. 5.8
-    return de
+    partners = s[:, None, :] - e  # eq. 5.7: for each slot, the sum of the others
+    return dy[:, None, None] * partners  # eq. 5.8
     # END SOLUTION
 
 
@@ -46,13 +44,6 @@ def second_order_example(rng: Rng) -> Example:
 
 class FM(Model):
     """z = b + Σ w_i x_i + Σ_{i<j} <v_i, v_j> x_i x_j"""
-
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.001, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.1},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    example_settings: ClassVar = {"embedding_dim": 3}
 
     def __init__(
         self, layout: Layout, rng: Rng, embedding_dim: Count = 16, init_std: Positive = 0.01
@@ -77,3 +68,10 @@ class FM(Model):
         self.factors.backward(de, factors_cache)  # eq. 5.9, eq. 5.10
         self.linear.backward(dz, linear_cache)  # eq. 5.6
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.001, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.1},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = ({"embedding_dim": 3},)

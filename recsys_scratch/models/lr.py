@@ -2,10 +2,8 @@
 
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from ..nn.batch import Batch, Layout
-from ..nn.embedding import Embedding
+from ..nn.embedding import FeatureWeights
 from ..nn.parameter import PREDICT, Mode, Parameter
 from ..nn.types import Array, Example, Rng
 from .base import RANKING, Model
@@ -18,7 +16,7 @@ class FirstOrderCache(NamedTuple):
 def first_order(wx: Array, b: Array) -> tuple[Array, FirstOrderCache]:
     """Add the bias to each row's terms w_i x_i.  (B, S, 1), (1,) -> (B,)"""
     # BEGIN SOLUTION
-    z = b + np.einsum("bsk->b", wx)  # eq. 3.1
+    z = b + wx.sum(axis=(1, 2))  # eq. 3.1
     return z, FirstOrderCache(wx.shape[1])
     # END SOLUTION
 
@@ -39,14 +37,8 @@ def first_order_example(rng: Rng) -> Example:
 class LR(Model):
     """z = b + Σ w_i x_i. Other models hold an LR as their linear part."""
 
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.003},
-        "rating": {"learning_rate": 0.003},
-        "ranking": {**RANKING, "learning_rate": 0.01},
-    }
-
     def __init__(self, layout: Layout, rng: Rng) -> None:
-        self.weights = Embedding(layout, 1, rng, std=0)  # a weight is a vector of length 1
+        self.weights = FeatureWeights(layout, rng)
         self.bias = Parameter([0])
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, Any]:
@@ -64,3 +56,9 @@ class LR(Model):
         self.bias.add_grad(db)
         self.weights.backward(dwx, weights_cache)  # eq. 3.6
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.003},
+        "rating": {"learning_rate": 0.003},
+        "ranking": {**RANKING, "learning_rate": 0.01},
+    }

@@ -1,7 +1,7 @@
 """Matrix factorisation with biases (Koren, Bell and Volinsky 2009). Chapter 04.
 
 The task chooses the loss: squared error for ratings, log loss for clicks, and BPR (Rendle et al.
-2009) or log loss for a positive-only log.
+2009) or log loss for implicit feedback.
 """
 
 from collections.abc import Callable
@@ -9,10 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..nn.batch import Batch, Layout
+from ..nn.batch import USER, Batch, Layout
 from ..nn.embedding import Embedding
 from ..nn.parameter import PREDICT, Mode
-from ..nn.types import Array, Count, Example, Ids, Positive, Rng
+from ..nn.types import Array, Count, Example, Positive, Rng
 from .base import RANKING, Model
 from .lr import LR
 
@@ -25,7 +25,7 @@ class DotCache(NamedTuple):
 def dot(p: Array, q: Array) -> tuple[Array, DotCache]:
     """How well each row's user vector p matches its item vector q.  (B, K), (B, K) -> (B,)"""
     # BEGIN SOLUTION
-    y = np.einsum("bk,bk->b", p, q)  # eq. 4.1
+    y = np.vecdot(p, q)  # eq. 4.1
     return y, DotCache(p, q)
     # END SOLUTION
 
@@ -47,13 +47,7 @@ def dot_example(rng: Rng) -> Example:
 class MF(Model):
     """z = b + b_user + b_item + <p_user, q_item>. Users and items share one table."""
 
-    tasks: ClassVar = {
-        "rating": {"learning_rate": 0.001, "l2": 0.05},
-        "click": {"learning_rate": 0.003, "l2": 0.02},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    ids_only = True
-    example_settings: ClassVar = {"embedding_dim": 3}
+    inputs = "ids"
 
     def __init__(
         self, layout: Layout, rng: Rng, embedding_dim: Count = 64, init_std: Positive = 0.01
@@ -79,7 +73,14 @@ class MF(Model):
         self.linear.backward(dz, linear_cache)  # eq. 4.4
         # END SOLUTION
 
-    def against_items(self, items: Ids) -> Callable[[Ids], Array]:
+    def item_scorer(self, items: Batch) -> Callable[[Batch], Array]:
         b, v = self.linear.weights.table.value, self.factors.table.value
-        q, item_bias = v[items].T, b[items, 0] + self.bias.value
-        return lambda users: v[users] @ q + b[users] + item_bias
+        q, item_bias = v[items.ids[:, 0]], b[items.ids[:, 0], 0] + self.bias.value
+        return lambda batch: v[batch.ids[:, USER]] @ q.T + b[batch.ids[:, USER]] + item_bias
+
+    tasks: ClassVar = {
+        "rating": {"learning_rate": 0.001, "l2": 0.05},
+        "click": {"learning_rate": 0.003, "l2": 0.02},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = ({"embedding_dim": 3},)

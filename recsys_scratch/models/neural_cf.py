@@ -10,14 +10,14 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Protocol
 import numpy as np
 from annotated_types import Ge, Le
 
-from ..nn.batch import Batch, Layout
+from ..nn.batch import USER, Batch, Layout
 from ..nn.embedding import Embedding
 from ..nn.examples import normal_arrays
 from ..nn.linear import Linear
 from ..nn.mlp import MLP
 from ..nn.parameter import PREDICT, Layer, Mode
-from ..nn.types import Array, Count, Example, Fraction, Ids, Positive, Rng
-from .base import RANKING, Model, Stage
+from ..nn.types import Array, Count, Example, Fraction, Positive, Rng
+from .base import RANKING, Pretrainable, Stage
 
 
 class Interaction(Protocol):
@@ -37,7 +37,7 @@ class ProductCache(NamedTuple):
 def product(p: Array, q: Array) -> tuple[Array, ProductCache]:
     """The K terms of the dot product, not yet added up.  (B, K), (B, K) -> (B, K)"""
     # BEGIN SOLUTION
-    return np.multiply(p, q), ProductCache(p, q)  # eq. 7.2
+    return p * q, ProductCache(p, q)  # eq. 7.2
     # END SOLUTION
 
 
@@ -53,7 +53,7 @@ def product_example(rng: Rng) -> Example:
     return normal_arrays(rng, p=(5, 3), q=(5, 3))
 
 
-class Product(Layer):
+class ElementwiseProduct(Layer):
     """GMF's interaction. It has no parameters: the weights h belong to the output."""
 
     def __init__(self, size: int) -> None:
@@ -67,7 +67,7 @@ class Product(Layer):
 
 
 class Tower(Layer):
-    """The MLP's interaction: put p and q end to end, and let dense layers relate them."""
+    """The MLP's interaction: concatenate p and q, and let dense layers relate them."""
 
     def __init__(self, size: int, hidden: tuple[int, ...], rng: Rng, dropout: float = 0.0) -> None:
         self.size, self.width = size, (2 * size, *hidden)[-1]
@@ -104,19 +104,10 @@ class Branch(Layer):
         self.factors.backward(np.stack([dp, dq], axis=1), read)  # eq. 7.11
 
 
-SHARED = {"pretrain": False}
-
-
-class NeuralCF(Model):
+class NeuralCF(Pretrainable):
     """z = h · [φ of each branch] + b"""
 
-    tasks: ClassVar = {
-        "ranking": {**SHARED, **RANKING, "learning_rate": 0.003, "l2": 0.01},
-        "click": {**SHARED, "learning_rate": 0.001, "l2": 0.03},
-        "rating": {**SHARED, "learning_rate": 0.001, "l2": 0.1},
-    }
-    ids_only = True
-    example_settings: ClassVar = {"embedding_dim": 3, "hidden": (6, 4), "dropout": 0.25}
+    inputs = "ids"
 
     def __init__(
         self,
@@ -137,12 +128,12 @@ class NeuralCF(Model):
         self.output = Linear(ends[-1], 1, rng)  # h and b
         self.bias = self.output.bias
         for layer, h in zip(layers, np.split(self.output.W.value, self.cuts), strict=True):
-            if isinstance(layer, Product):
+            if isinstance(layer, ElementwiseProduct):
                 h[...] = 1  # GMF starts as the dot product
 
     def interactions(self, size: int, rng: Rng) -> list[Interaction]:
         """One layer for each branch."""
-        gmf: list[Interaction] = [Product(size)]
+        gmf: list[Interaction] = [ElementwiseProduct(size)]
         mlp: list[Interaction] = [Tower(size, self.hidden, rng, self.dropout)]
         return {"gmf": gmf, "mlp": mlp, "neumf": gmf + mlp}[self.kind]
 
@@ -157,7 +148,8 @@ class NeuralCF(Model):
     def backward(self, dz: Array, cache: Any) -> None:
         caches, output = cache
         # BEGIN SOLUTION
-        dphis = np.split(self.output.backward(dz[:, None], output), self.cuts, axis=1)  # eq. 7.7
+        djoined = self.output.backward(dz[:, None], output)  # eq. 7.7
+        dphis = np.split(djoined, self.cuts, axis=1)
         for branch, dphi, branch_cache in zip(self.branches, dphis, caches, strict=True):
             branch.backward(dphi, branch_cache)
         # END SOLUTION
@@ -170,30 +162,30 @@ class NeuralCF(Model):
     def start_from(self, gmf: "NeuralCF", mlp: "NeuralCF") -> None:
         """Copy both in, so that the logit is α times GMF's plus 1 − α times the MLP's."""
         for branch, source in zip(self.branches, (gmf, mlp), strict=True):
-            branch.restore(source.branches[0].snapshot())
+            branch.load_state_dict(source.branches[0].state_dict())
         a, b = self.alpha, 1 - self.alpha  # eq. 7.12
         self.output.W.value[...] = np.vstack([a * gmf.output.W.value, b * mlp.output.W.value])
         self.bias.value[...] = a * gmf.bias.value + b * mlp.bias.value
 
     @classmethod
-    def idle_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
-        idle = {} if chosen["pretrain"] else {"alpha": "it weighs the stages of pretrain=true"}
+    def unused_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
+        unused = {} if chosen["pretrain"] else {"alpha": "it weighs the stages of pretrain=true"}
         if chosen["interaction"] != "neumf":
-            idle |= dict.fromkeys(["pretrain", "alpha"], "only neumf has first stages")
+            unused |= dict.fromkeys(["pretrain", "alpha"], "only neumf has first stages")
         if chosen["interaction"] == "gmf":
-            idle |= dict.fromkeys(["hidden", "dropout"], "gmf has no hidden layers")
-        return idle
+            unused |= dict.fromkeys(["hidden", "dropout"], "gmf has no hidden layers")
+        return unused
 
-    def start_vectors(self, field: int, rows: Ids, vectors: Array) -> None:
-        for branch in self.branches:
-            branch.factors.table.value[rows] = vectors
-
-    def vectors(self, field: int, rows: Ids) -> Array:
-        return np.hstack([branch.factors.table.value[rows] for branch in self.branches])
-
-    def against_items(self, items: Ids) -> Callable[[Ids], Array] | None:
-        if [type(branch.interaction) for branch in self.branches] != [Product]:
+    def item_scorer(self, items: Batch) -> Callable[[Batch], Array] | None:
+        if [type(branch.interaction) for branch in self.branches] != [ElementwiseProduct]:
             return None  # a network has to be run on every pair
         table, h = self.branches[0].factors.table.value, self.output.W.value[:, 0]
-        q = (table[items] * h).T
-        return lambda users: table[users] @ q + self.bias.value
+        q = table[items.ids[:, 0]] * h
+        return lambda batch: table[batch.ids[:, USER]] @ q.T + self.bias.value
+
+    tasks: ClassVar = {
+        "ranking": {"pretrain": False, **RANKING, "learning_rate": 0.003, "l2": 0.01},
+        "click": {"pretrain": False, "learning_rate": 0.001, "l2": 0.03},
+        "rating": {"pretrain": False, "learning_rate": 0.001, "l2": 0.1},
+    }
+    check_settings = ({"embedding_dim": 3, "hidden": (6, 4), "dropout": 0.25},)

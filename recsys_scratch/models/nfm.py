@@ -5,12 +5,11 @@ As in FM, the values of a multi-valued field are not pooled first, and pair with
 
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
 from ..nn.activations import ActivationName
 from ..nn.batch import Batch, Layout
 from ..nn.dropout import Dropout
 from ..nn.embedding import Embedding
+from ..nn.fast import sum_slots
 from ..nn.linear import Linear
 from ..nn.mlp import MLP
 from ..nn.normalization import BatchNorm
@@ -28,8 +27,8 @@ class BiInteractionCache(NamedTuple):
 def bi_interaction(e: Array) -> tuple[Array, BiInteractionCache]:
     """Sum e_i ⊙ e_j over all pairs of slots i < j, in O(SK).  (B, S, K) -> (B, K)"""
     # BEGIN SOLUTION
-    s = np.einsum("bsk->bk", e)  # eq. 14.2
-    f = 0.5 * (s * s - np.einsum("bsk,bsk->bk", e, e))  # eq. 14.3
+    s = sum_slots(e)  # eq. 14.2
+    f = 0.5 * (s**2 - sum_slots(e**2))  # eq. 14.3
     return f, BiInteractionCache(e, s)
     # END SOLUTION
 
@@ -60,20 +59,6 @@ class NFMCache(NamedTuple):
 
 class NFM(Model):
     """z = b + Σ w_i x_i + w_out · MLP(Σ_{i<j} e_i ⊙ e_j)"""
-
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.0003, "l2": 0.03},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 3,
-        "hidden": (6, 4),
-        "pair_dropout": 0.25,
-        "dropout": 0.25,
-        "batch_norm": True,
-    }
-    example_variants = ({"hidden": (), "pair_dropout": 0, "batch_norm": False},)
 
     def __init__(
         self,
@@ -110,10 +95,26 @@ class NFM(Model):
     def backward(self, dz: Array, cache: NFMCache) -> None:
         # BEGIN SOLUTION
         dh = self.output.backward(dz[:, None], cache.output)  # eq. 14.8: (B, H)
-        # eq. 14.9, after the hidden layers
-        df = self.dropout.backward(self.mlp.backward(dh, cache.mlp), cache.dropout)  # (B, K)
+        df = self.mlp.backward(dh, cache.mlp)  # (B, K)
+        df = self.dropout.backward(df, cache.dropout)  # eq. 14.9
         df = self.norm.backward(df, cache.norm) if self.norm else df  # eq. 14.10
-        # eq. 14.12, then eq. 14.13 for each of the two tables
-        self.factors.backward(bi_interaction_backward(df, cache.pairs), cache.factors)
-        self.linear.backward(dz, cache.linear)
+        de = bi_interaction_backward(df, cache.pairs)  # eq. 14.12: (B, S, K)
+        self.factors.backward(de, cache.factors)  # eq. 14.13
+        self.linear.backward(dz, cache.linear)  # eq. 14.13
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.0003, "l2": 0.01},
+        "rating": {"learning_rate": 0.0003, "l2": 0.03},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = (
+        {
+            "embedding_dim": 3,
+            "hidden": (6, 4),
+            "pair_dropout": 0.25,
+            "dropout": 0.25,
+            "batch_norm": True,
+        },
+        {"hidden": (), "pair_dropout": 0, "batch_norm": False},
+    )

@@ -1,6 +1,6 @@
 """The product-based neural network (Qu et al. 2016): an MLP that is handed products. Chapter 09.
 
-Each product operation holds its share of the first layer's weights, and gives that layer's H units
+Each product operation holds its part of the first layer's weights, and gives that layer's H units
 their product signal. `kernel` is from the authors' later code, which calls it the outer product.
 """
 
@@ -11,13 +11,14 @@ import numpy as np
 from ..nn.activations import Activation, ActivationName
 from ..nn.batch import Batch, Layout
 from ..nn.dropout import Dropout
-from ..nn.embedding import Embedding
 from ..nn.examples import normal_arrays
-from ..nn.linear import Linear, glorot
+from ..nn.initializers import glorot
+from ..nn.linear import Linear
+from ..nn.memory import reserve_weights
 from ..nn.mlp import MLP
 from ..nn.pairs import count_pairs, split_pairs, sum_into_fields
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
-from ..nn.pooling import Pool
+from ..nn.pooling import FieldEmbedding
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng, Widths
 from .base import RANKING, Model
 
@@ -33,7 +34,7 @@ class InnerCache(NamedTuple):
 def inner_product(e: Array, W: Array) -> tuple[Array, InnerCache]:
     """Each unit's weighted sum of all p_ij = <e_i, e_j>.  (B, F, K), (F, F, H) -> (B, H)"""
     # BEGIN SOLUTION
-    p = e @ e.transpose(0, 2, 1).copy()  # eq. 9.9: without the copy, NumPy takes a slower route
+    p = e @ e.mT  # eq. 9.9: .mT transposes each row's matrix
     return np.tensordot(p, W, axes=2), InnerCache(e, W, p)  # eq. 9.9
     # END SOLUTION
 
@@ -43,8 +44,9 @@ def inner_product_backward(dy: Array, cache: InnerCache) -> tuple[Array, Array]:
     e, W, p = cache
     # BEGIN SOLUTION
     dp = np.tensordot(dy, W, axes=(1, 2))  # eq. 9.7: (B, F, F)
-    de = (dp + dp.transpose(0, 2, 1)) @ e  # eq. 9.11
-    return de, np.tensordot(p, dy, axes=(0, 0))  # eq. 9.7
+    de = (dp + dp.mT) @ e  # eq. 9.11
+    dW = np.tensordot(p, dy, axes=(0, 0))  # eq. 9.7
+    return de, dW
     # END SOLUTION
 
 
@@ -62,7 +64,7 @@ def rank_one_product(e: Array, theta: Array) -> tuple[Array, RankOneCache]:
     """The inner product with W_ijh = θ_ih θ_jh, never built.  (B, F, K), (F, H) -> (B, H)"""
     # BEGIN SOLUTION
     mix = theta.T @ e  # eq. 9.12
-    return np.einsum("bhk,bhk->bh", mix, mix), RankOneCache(e, theta, mix)  # eq. 9.12
+    return (mix**2).sum(axis=2), RankOneCache(e, theta, mix)  # eq. 9.12
     # END SOLUTION
 
 
@@ -71,7 +73,9 @@ def rank_one_product_backward(dy: Array, cache: RankOneCache) -> tuple[Array, Ar
     e, theta, mix = cache
     # BEGIN SOLUTION
     dmix = 2 * dy[:, :, None] * mix  # eq. 9.13
-    return theta @ dmix, (e @ dmix.transpose(0, 2, 1)).sum(axis=0)  # eq. 9.14
+    de = theta @ dmix  # eq. 9.14
+    dtheta = (e @ dmix.mT).sum(axis=0)  # eq. 9.14
+    return de, dtheta
     # END SOLUTION
 
 
@@ -89,7 +93,7 @@ class OuterCache(NamedTuple):
 def outer_product(e: Array, W: Array) -> tuple[Array, OuterCache]:
     """Each unit's weighted sum of p = Σ_ij e_i e_jᵀ = s sᵀ.  (B, F, K), (K, K, H) -> (B, H)"""
     # BEGIN SOLUTION
-    s = np.einsum("bfk->bk", e)  # eq. 9.15
+    s = e.sum(axis=1)  # eq. 9.15
     p = s[:, :, None] * s[:, None, :]  # eq. 9.15
     return np.tensordot(p, W, axes=2), OuterCache(s, W, p, e.shape[1])  # eq. 9.16
     # END SOLUTION
@@ -100,8 +104,10 @@ def outer_product_backward(dy: Array, cache: OuterCache) -> tuple[Array, Array]:
     s, W, p, n_fields = cache
     # BEGIN SOLUTION
     dp = np.tensordot(dy, W, axes=(1, 2))  # eq. 9.7: (B, K, K)
-    ds = np.einsum("bkl,bl->bk", dp + dp.transpose(0, 2, 1), s)  # eq. 9.18, eq. 9.19
-    return ds[:, None, :].repeat(n_fields, axis=1), np.tensordot(p, dy, axes=(0, 0))  # eq. 9.7
+    ds = np.einsum("bkl,bl->bk", dp + dp.mT, s)  # eq. 9.18, eq. 9.19
+    de = ds[:, None, :].repeat(n_fields, axis=1)  # eq. 9.19
+    dW = np.tensordot(p, dy, axes=(0, 0))  # eq. 9.7
+    return de, dW
     # END SOLUTION
 
 
@@ -132,9 +138,9 @@ def kernel_product_backward(dy: Array, cache: KernelCache) -> tuple[Array, Array
     first, second, kernels, W, p, n_fields = cache
     # BEGIN SOLUTION
     dp = (W @ dy.T)[:, :, None]  # eq. 9.7: (P, B, 1)
-    dfirst = dp * (second @ kernels.transpose(0, 2, 1))  # eq. 9.22
+    dfirst = dp * (second @ kernels.mT)  # eq. 9.22
     dsecond = dp * (first @ kernels)  # eq. 9.22
-    dkernels = (dp * first).transpose(0, 2, 1) @ second  # eq. 9.22
+    dkernels = (dp * first).mT @ second  # eq. 9.22
     de = sum_into_fields(dfirst.swapaxes(0, 1), dsecond.swapaxes(0, 1), n_fields)  # eq. 9.23
     return de, dkernels, p.T @ dy  # eq. 9.7
     # END SOLUTION
@@ -144,13 +150,14 @@ def kernel_product_example(rng: Rng) -> Example:
     return normal_arrays(rng, e=(5, 4, 3), kernels=(6, 3, 3), W=(6, 2))
 
 
-class Product(Layer):
+class ProductSignal(Layer):
     """One of the operations above, with its weights.  (B, F, K) -> (B, H)"""
 
     def __init__(self, name: ProductName, n_fields: int, size: int, width: int, rng: Rng) -> None:
         self.operation, self.operation_backward = PRODUCTS[name]
         if name == "kernel":  # it starts as the inner product
             n_pairs = count_pairs(n_fields)
+            reserve_weights(n_pairs, size, size)
             weights = [np.tile(np.eye(size), (n_pairs, 1, 1)), glorot(n_pairs, width, rng)]
         elif name == "rank_one":
             weights = [glorot(n_fields, width, rng)]
@@ -176,8 +183,8 @@ PRODUCTS: dict[ProductName, tuple[Any, Any]] = {
 }
 
 
-class Concatenation(Layer):
-    """The linear signal: the fields end to end, through one dense layer.  (B, F, K) -> (B, H)"""
+class LinearSignal(Layer):
+    """The fields, concatenated, through one dense layer.  (B, F, K) -> (B, H)"""
 
     def __init__(self, n_fields: int, size: int, width: int, rng: Rng) -> None:
         self.field_shape = (n_fields, size)
@@ -194,7 +201,6 @@ class PNNCache(NamedTuple):
     """The cache of each step of the forward pass, in order."""
 
     factors: Any
-    pool: Any
     signals: list[Any]
     activation: Any
     dropout: Any
@@ -204,19 +210,6 @@ class PNNCache(NamedTuple):
 
 class PNN(Model):
     """z = w · MLP(ReLU(linear signal + product signal + b_1)) + b"""
-
-    tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 3,
-        "hidden": (6, 4),
-        "product": "both",
-        "dropout": 0.25,
-    }
-    example_variants = ({"product": "kernel", "linear_signal": False, "embedding_dim": 2},)
 
     def __init__(
         self,
@@ -231,16 +224,12 @@ class PNN(Model):
         init_std: Positive = 0.01,
     ) -> None:
         F, K = layout.n_fields, embedding_dim
-        self.row_size = 4 * {"kernel": F * F * K, "rank_one": K * hidden[0]}.get(
-            product, F * F + K * K
-        )
-        self.factors = Embedding(layout, embedding_dim, rng, init_std)
-        self.pool = Pool()
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
         sizes = (F, K, hidden[0])
         names: list[ProductName] = ["inner", "outer"] if product == "both" else [product]
-        self.signals: list[Product | Concatenation] = [Product(n, *sizes, rng) for n in names]
+        self.signals: list[Any] = [ProductSignal(n, *sizes, rng) for n in names]
         if linear_signal:
-            self.signals.append(Concatenation(*sizes, rng))
+            self.signals.append(LinearSignal(*sizes, rng))
         self.first_bias = Parameter(np.zeros(hidden[0]))
         self.activation, self.dropout = Activation(activation), Dropout(dropout)
         self.mlp = MLP(hidden[0], hidden[1:], rng, activation, dropout)
@@ -249,27 +238,38 @@ class PNN(Model):
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, PNNCache]:
         # BEGIN SOLUTION
-        slots, factors = self.factors.forward(batch)  # (B, S, K)
-        e, pool = self.pool.forward(slots, batch)  # eq. 9.1: (B, F, K)
+        e, factors = self.factors.forward(batch)  # eq. 9.1: (B, F, K)
         total, signals = self.first_bias.value, []
         for signal in self.signals:
-            share, signal_cache = signal.forward(e)  # (B, H)
-            total = total + share  # eq. 9.4, eq. 9.20
+            ell, signal_cache = signal.forward(e)  # (B, H)
+            total = total + ell  # eq. 9.4, eq. 9.20
             signals.append(signal_cache)
         h, activation = self.activation.forward(total)  # eq. 9.5
         h, dropout = self.dropout.forward(h, mode)
         h, mlp = self.mlp.forward(h, mode)  # eq. 9.5
         z, output = self.output.forward(h)  # eq. 9.5: (B, 1)
-        return z[:, 0], PNNCache(factors, pool, signals, activation, dropout, mlp, output)
+        return z[:, 0], PNNCache(factors, signals, activation, dropout, mlp, output)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: PNNCache) -> None:
         # BEGIN SOLUTION
         dh = self.output.backward(dz[:, None], cache.output)
-        dh = self.dropout.backward(self.mlp.backward(dh, cache.mlp), cache.dropout)
+        dh = self.mlp.backward(dh, cache.mlp)
+        dh = self.dropout.backward(dh, cache.dropout)
         dtotal = self.activation.backward(dh, cache.activation)  # eq. 9.6: (B, H)
         self.first_bias.add_grad(dtotal.sum(axis=0))  # eq. 9.6
-        shares = [s.backward(dtotal, c) for s, c in zip(self.signals, cache.signals, strict=True)]
-        de = sum(shares[1:], start=shares[0])  # eq. 9.8, eq. 9.20: (B, F, K)
-        self.factors.backward(self.pool.backward(de, cache.pool), cache.factors)
+        de: Any = 0
+        for signal, signal_cache in zip(self.signals, cache.signals, strict=True):
+            de = de + signal.backward(dtotal, signal_cache)  # eq. 9.8, eq. 9.20: (B, F, K)
+        self.factors.backward(de, cache.factors)
         # END SOLUTION
+
+    tasks: ClassVar = {
+        "click": {"learning_rate": 0.0003, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+    }
+    check_settings = (
+        {"embedding_dim": 3, "hidden": (6, 4), "product": "both", "dropout": 0.25},
+        {"product": "kernel", "linear_signal": False, "embedding_dim": 2},
+    )

@@ -4,7 +4,6 @@ The wide part memorises with FTRL and L1. The deep part generalises with the mod
 Crosses are made from each batch's ids, so they follow when another item is put in a row.
 """
 
-from collections.abc import Iterable, Mapping
 from functools import reduce
 from itertools import combinations
 from math import prod
@@ -14,13 +13,12 @@ import numpy as np
 
 from ..errors import InputError
 from ..nn.activations import ActivationName
-from ..nn.batch import PADDING, Batch, Layout
-from ..nn.embedding import Embedding
+from ..nn.batch import PADDING, Batch, Layout, TrainingSet
 from ..nn.linear import Linear
 from ..nn.mlp import MLP
 from ..nn.optimizers import FTRL, Optimizer
-from ..nn.parameter import PREDICT, Keys, Mode
-from ..nn.pooling import Pool
+from ..nn.parameter import PREDICT, Buffer, Mode
+from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Fraction, Ids, NonNegative, Positive, Rng, Widths
 from .base import RANKING, Model
@@ -77,29 +75,25 @@ class Wide(LR):
             self.crosses = usual_crosses(layout)
         else:
             self.crosses = sorted({named_cross(layout, names) for names in crosses or ()})
-        self.known = Keys([PADDING])  # ascending
+        self.known = Buffer([PADDING], np.int64)  # the crosses' keys, ascending
+        self.known.resizable = self.weights.table.resizable = True
 
     def cross_keys(self, batch: Batch) -> Ids:
         """The keys of all the crosses that hold in each row, and PADDING.  -> (B, C)"""
         keys = [batch.ids[:, :0]]
         for fields in self.crosses:
-            ids = map(batch.ids_of, fields)
+            ids = (batch.ids_of(field).astype(np.int64) for field in fields)
             keys.append(reduce(lambda a, b: cross_product(a, b, self.n_features), ids))
         return np.concatenate(keys, axis=1)
 
-    def survey(self, batches: Iterable[Batch]) -> None:
+    def prepare(self, train: TrainingSet) -> None:
         """Give a weight to each cross that occurs twice or more."""
-        found = [keys[keys != PADDING] for keys in map(self.cross_keys, batches)]
+        found = [keys[keys != PADDING] for keys in map(self.cross_keys, train.batches())]
         keys, counts = np.unique(np.concatenate(found), return_counts=True)
-        self.know(np.append(PADDING, keys[counts >= 2]))
-
-    def know(self, keys: Ids) -> None:
-        self.known.value, table = keys, self.weights.table
-        table.value = np.pad(table.value[: self.n_features], ((0, len(keys) - 1), (0, 0)))
-
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
-        self.know(snapshot["known"])
-        super().restore(snapshot)
+        self.known.value, table = np.append(PADDING, keys[counts >= 2]), self.weights.table
+        table.value = np.pad(
+            table.value[: self.n_features], ((0, len(self.known.value) - 1), (0, 0))
+        )
 
     def widen(self, batch: Batch) -> Batch:
         """The batch with a slot for each cross: φ is 1 if it holds and is known, or else 0."""
@@ -119,30 +113,13 @@ class WideDeepCache(NamedTuple):
 
     wide: Any
     factors: Any
-    pool: Any
     stack: Any
     mlp: Any
     output: Any
 
 
-SHARED = {"optimizer": "adagrad", "quantiles": 100}
-
-
 class WideDeep(Model):
     """z = z_wide + z_deep"""
-
-    tasks: ClassVar = {
-        "click": {**SHARED, "learning_rate": 0.01, "l2": 0.01},
-        "rating": {**SHARED, "learning_rate": 0.01, "l2": 0.03},
-        "ranking": {**SHARED, **RANKING, "learning_rate": 0.02, "l2": 0.01},
-    }
-    example_settings: ClassVar = {
-        "embedding_dim": 3,
-        "hidden": (6, 4),
-        "dropout": 0.25,
-        "batch_norm": True,
-    }
-    example_variants = ({"crosses": None, "dropout": 0, "batch_norm": False},)
 
     def __init__(
         self,
@@ -161,8 +138,7 @@ class WideDeep(Model):
         self.wide = Wide(layout, rng, crosses)
         self.bias = self.wide.bias
         self.wide_learning_rate, self.wide_l1 = wide_learning_rate, wide_l1
-        self.factors = Embedding(layout, embedding_dim, rng, init_std)
-        self.pool = Pool()
+        self.factors = FieldEmbedding(layout, embedding_dim, rng, init_std)
         self.stack = Stack(layout, embedding_dim)
         self.mlp = MLP(self.stack.width, hidden, rng, activation, dropout, batch_norm)
         self.output = Linear(hidden[-1], 1, rng, bias=False)
@@ -171,14 +147,13 @@ class WideDeep(Model):
         # BEGIN SOLUTION
         z_wide, wide = self.wide.forward(batch)  # eq. 10.3: (B,)
 
-        slots, factors = self.factors.forward(batch)  # (B, S, K)
-        e, pool = self.pool.forward(slots, batch)  # eq. 10.5: (B, F, K)
+        e, factors = self.factors.forward(batch)  # eq. 10.5: (B, F, K)
         a, stack = self.stack.forward(e, batch)  # eq. 10.5: (B, D)
         a, mlp = self.mlp.forward(a, mode)  # eq. 10.6: (B, H)
         z_deep, output = self.output.forward(a)  # eq. 10.6: (B, 1)
 
         # eq. 10.7
-        return z_wide + z_deep[:, 0], WideDeepCache(wide, factors, pool, stack, mlp, output)
+        return z_wide + z_deep[:, 0], WideDeepCache(wide, factors, stack, mlp, output)
         # END SOLUTION
 
     def backward(self, dz: Array, cache: WideDeepCache) -> None:
@@ -188,7 +163,7 @@ class WideDeep(Model):
         da = self.output.backward(dz[:, None], cache.output)  # eq. 10.8, eq. 10.10: (B, H)
         da = self.mlp.backward(da, cache.mlp)  # eq. 10.10: (B, D)
         de = self.stack.backward(da, cache.stack)  # (B, F, K)
-        self.factors.backward(self.pool.backward(de, cache.pool), cache.factors)  # eq. 10.11
+        self.factors.backward(de, cache.factors)  # eq. 10.11
         # END SOLUTION
 
     def own_optimizers(self, batch_size: int) -> list[Optimizer]:
@@ -196,9 +171,18 @@ class WideDeep(Model):
         table = self.wide.weights.table
         return [FTRL([table], self.wide_learning_rate, self.wide_l1, batch_size=batch_size)]
 
-    def survey(self, batches: Iterable[Batch]) -> None:
-        self.wide.survey(batches)
-
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
-        self.wide.know(snapshot["wide.known"])
-        super().restore(snapshot)
+    tasks: ClassVar = {
+        "click": {"optimizer": "adagrad", "quantiles": 100, "learning_rate": 0.01, "l2": 0.01},
+        "rating": {"optimizer": "adagrad", "quantiles": 100, "learning_rate": 0.01, "l2": 0.03},
+        "ranking": {
+            "optimizer": "adagrad",
+            "quantiles": 100,
+            **RANKING,
+            "learning_rate": 0.02,
+            "l2": 0.01,
+        },
+    }
+    check_settings = (
+        {"embedding_dim": 3, "hidden": (6, 4), "dropout": 0.25, "batch_norm": True},
+        {"crosses": None, "dropout": 0, "batch_norm": False},
+    )

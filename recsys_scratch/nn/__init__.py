@@ -9,3 +9,29 @@ Shapes: B rows in a batch, F fields, S slots (one per field, more for a multi-va
 P pairs of fields, K embedding size, N rows in a table, D and H the widths into and out of a dense
 layer.
 """
+
+from .batch import Batch, Layout
+from .dropout import Dropout
+from .embedding import Embedding
+from .linear import Linear
+from .mlp import MLP, Head
+from .normalization import BatchNorm
+from .parameter import Buffer, Layer, Parameter
+from .penalty import L2
+from .pooling import FieldEmbedding
+
+__all__ = [
+    "L2",
+    "MLP",
+    "Batch",
+    "BatchNorm",
+    "Buffer",
+    "Dropout",
+    "Embedding",
+    "FieldEmbedding",
+    "Head",
+    "Layer",
+    "Layout",
+    "Linear",
+    "Parameter",
+]

@@ -1,4 +1,4 @@
-"""Functions that bend each entry on its own. Any shape goes in, and the same comes out."""
+"""Element-wise activation functions. Any shape goes in, and the same comes out."""
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -11,19 +11,19 @@ ActivationName: TypeAlias = Literal["relu", "sigmoid", "tanh"]
 
 
 class ActivationCache(NamedTuple):
-    y: Array  # the output: each slope here can be read from it
+    y: Array  # the output: each derivative here can be read from it
 
 
 def relu(x: Array) -> tuple[Array, ActivationCache]:
     """Keep what is positive and set the rest to zero."""
     # BEGIN SOLUTION
-    y = x.clip(0, np.inf)  # eq. 2.7: max(x, 0), in NumPy's fastest spelling
+    y = np.maximum(x, 0)  # eq. 2.7
     return y, ActivationCache(y)
     # END SOLUTION
 
 
 def relu_backward(dy: Array, cache: ActivationCache) -> Array:
-    """The gradient of x. At the kink, take the slope to be 0."""
+    """The gradient of x. At the kink, take the derivative to be 0."""
     # BEGIN SOLUTION
     return dy * (cache.y > 0)  # eq. 2.7
     # END SOLUTION
@@ -66,7 +66,7 @@ def tanh(x: Array) -> tuple[Array, ActivationCache]:
 def tanh_backward(dy: Array, cache: ActivationCache) -> Array:
     """The gradient of x."""
     # BEGIN SOLUTION
-    return dy * (1 - cache.y * cache.y)  # eq. 2.10
+    return dy * (1 - cache.y**2)  # eq. 2.10
     # END SOLUTION
 
 
@@ -74,30 +74,22 @@ def tanh_example(rng: Rng) -> Example:
     return {"x": rng.normal(size=(5, 4))}
 
 
-def gate(x: Array) -> Array:
-    """σ(x) as (1 + tanh(x/2)) / 2. It is quicker, and a gate needs no precise tiny values."""
-    y = 0.5 * x
-    np.tanh(y, out=y)
-    y *= 0.5
-    y += 0.5
-    return y
+ACTIVATIONS: dict[str, tuple[Any, Any]] = {
+    "relu": (relu, relu_backward),
+    "sigmoid": (sigmoid, sigmoid_backward),
+    "tanh": (tanh, tanh_backward),
+    "identity": (lambda x: (x, None), lambda dy, cache: dy),
+}
 
 
 class Activation(Layer):
     """One of the operations above, chosen by name."""
 
-    def __init__(self, name: ActivationName) -> None:
+    def __init__(self, name: ActivationName | Literal["identity"]) -> None:
         self.name = name
 
-    def _pair(self) -> tuple[Any, Any]:
-        return {
-            "relu": (relu, relu_backward),
-            "sigmoid": (sigmoid, sigmoid_backward),
-            "tanh": (tanh, tanh_backward),
-        }[self.name]
-
     def forward(self, x: Array, mode: Mode = PREDICT) -> tuple[Array, ActivationCache]:
-        return self._pair()[0](x)
+        return ACTIVATIONS[self.name][0](x)
 
     def backward(self, dy: Array, cache: ActivationCache) -> Array:
-        return self._pair()[1](dy, cache)
+        return ACTIVATIONS[self.name][1](dy, cache)

@@ -1,19 +1,25 @@
 """What a model is given: the table's layout once, and a batch of sparse rows at each step."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..errors import unknown
 from .fields import Field
 from .rows import Lookup
-from .sequences import Steps
+from .sequences import PackedSequence
 from .types import Array, Ids
 
 PADDING = 0  # the table row that empty slots point to
 USER, ITEM = 0, 1  # their fields and slots, in a table that has both
+
+# What a batch holds: every field; the user and the item alone; or every field and a UserHistory.
+Inputs: TypeAlias = Literal["fields", "ids", "history"]
+# How training draws its batches. `tasks.sampling` describes each.
+Sampling: TypeAlias = Literal["pointwise", "in_batch", "next_item", "by_user", "by_item"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Layout:
 
     sizes: tuple[int, ...]
     fields: tuple[Field, ...] = ()  # if left out: categories, named by their places
-    history: int = 0  # the most events in an ordered history
+    history: int = 0  # the most events in a UserHistory
 
     def __post_init__(self) -> None:
         if not self.fields:
@@ -44,6 +50,11 @@ class Layout:
         """Each field's first row."""
         return np.cumsum([1, *self.sizes[:-1]])
 
+    @cached_property
+    def item_fields(self) -> Ids:
+        """The fields that change with the item: its id first, then its attributes."""
+        return np.flatnonzero([field.owner == "item" for field in self.fields])
+
     def known_rows(self, field: int) -> Ids:
         """A field's rows of the table, without the unknown one."""
         return self.offsets[field] + np.arange(1, self.sizes[field])
@@ -57,14 +68,16 @@ class Layout:
         raise unknown("field", str(name), names)
 
 
-class Sequences(NamedTuple):
-    """The histories of a batch's rows, in order."""
+class UserHistory(NamedTuple):
+    """The earlier events of each row's user, in order."""
 
     items: "Batch"  # the item's own fields, for each distinct item
-    events: Lookup  # (N,): each packed event's row of `items`; then, if drawn, N decoys
-    steps: Steps
+    events: Ids  # (N,): each packed event's row of `items`
+    packed: PackedSequence
+    negatives: Ids | None = None  # (N,): a negative sample for each event, if they are drawn
 
 
+@dataclass(eq=False)
 class Batch:
     """B sparse feature vectors, each as S slots of (feature id, value x).
 
@@ -72,16 +85,15 @@ class Batch:
     cell has x = 1/n, and padding has x = 0.
     """
 
-    sequences: Sequences  # for the models that read them
+    ids: Ids  # (B, S)
+    x: Array | None = None  # (B, S); None when every x is 1
+    field_of_slot: Ids | None = None  # (S,); None when each field has one slot
+    labels: Array | None = None  # in training: (B,), or (B, L) for several labels
+    history: UserHistory | None = None
 
-    def __init__(self, ids: Ids, x: Array | None = None, field_of_slot: Ids | None = None) -> None:
-        self.lookup = Lookup(ids)  # (B, S)
-        self.x = x  # (B, S); None when every x is 1
-        self.field_of_slot = field_of_slot  # (S,); None when each field has one slot
-
-    @property
-    def ids(self) -> Ids:
-        return self.lookup.ids
+    def __post_init__(self) -> None:
+        self.lookup = Lookup(self.ids)
+        self.ids = self.lookup.ids
 
     def ids_of(self, field: int) -> Ids:
         """The slots of one field.  -> (B, its slots)"""
@@ -91,3 +103,12 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+class TrainingSet(NamedTuple):
+    """What `prepare` sees of the training rows."""
+
+    ids: Ids  # (rows, single-valued fields)
+    labels: Array  # (rows,): 0 or 1, standardised ratings, or all ones for implicit feedback
+    base_logit: float  # the best constant prediction
+    batches: Callable[[], Iterable[Batch]]  # draws one epoch, as training will

@@ -16,8 +16,7 @@ class DropoutCache(NamedTuple):
 def dropout(x: Array, *, keep: Mask, rate: float) -> tuple[Array, DropoutCache]:
     """Zero x outside `keep`, a mask drawn with drop probability `rate`, but preserve its mean."""
     # BEGIN SOLUTION
-    y = x * keep  # eq. 2.19
-    y *= 1 / (1 - rate)
+    y = x * keep / (1 - rate)  # eq. 2.19
     return y, DropoutCache(keep, rate)
     # END SOLUTION
 
@@ -26,9 +25,7 @@ def dropout_backward(dy: Array, cache: DropoutCache) -> Array:
     """The gradient of x."""
     keep, rate = cache
     # BEGIN SOLUTION
-    dx = dy * keep  # eq. 2.19
-    dx *= 1 / (1 - rate)
-    return dx
+    return dy * keep / (1 - rate)  # eq. 2.19
     # END SOLUTION
 
 
@@ -44,9 +41,7 @@ class Dropout(Layer):
     def forward(self, x: Array, mode: Mode) -> tuple[Array, DropoutCache | None]:
         if mode.rng is None or self.rate == 0:
             return x, None
-        # Sixteen random bits for each unit: a third of the cost of a random float.
-        bits = mode.rng.bit_generator.random_raw(x.size // 4 + 1).view(np.uint16)
-        keep = bits[: x.size].reshape(x.shape) >= int(self.rate * 2**16)
+        keep = mode.rng.random(x.shape, np.float32) >= self.rate
         return dropout(x, keep=keep, rate=self.rate)
 
     def backward(self, dy: Array, cache: DropoutCache | None) -> Array:

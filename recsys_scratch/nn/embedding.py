@@ -1,14 +1,17 @@
 """From feature ids to vectors: look each one up, then weigh it by its value."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .batch import PADDING, Batch, Layout
-from .memory import aligned_zeros
+from .fast import aligned_zeros, sum_by_row
+from .memory import reserve_weights
 from .parameter import Layer, Table
-from .rows import Lookup, RowGrad, sum_by_row
-from .types import Array, Example, Rng
+from .penalty import L2
+from .rows import Lookup, RowGrad
+from .types import Array, Example, NonNegative, Rng
 
 
 class EmbeddingCache(NamedTuple):
@@ -18,7 +21,7 @@ class EmbeddingCache(NamedTuple):
 def embedding(table: Array, lookup: Lookup) -> tuple[Array, EmbeddingCache]:
     """Read the table's row for each of `lookup.ids`.  (N, K), (B, S) -> (B, S, K)"""
     # BEGIN SOLUTION
-    v = table.take(lookup.ids, axis=0)  # eq. 2.13: table[lookup.ids], but faster
+    v = table.take(lookup.ids, axis=0)  # eq. 2.13
     return v, EmbeddingCache(lookup)
     # END SOLUTION
 
@@ -27,7 +30,8 @@ def embedding_backward(dv: Array, cache: EmbeddingCache) -> RowGrad:
     """The table's gradient, for the R rows that were read.  (B, S, K) -> RowGrad (R,), (R, K)"""
     rows, positions = cache.lookup.rows, cache.lookup.positions  # rows[positions] == ids
     # BEGIN SOLUTION
-    return RowGrad(rows, sum_by_row(dv, positions, len(rows)))  # eq. 2.14
+    drows = sum_by_row(dv, positions, len(rows))  # eq. 2.14: np.add.at(zeros, positions, dv)
+    return RowGrad(rows, drows)
     # END SOLUTION
 
 
@@ -54,7 +58,7 @@ def weigh_backward(de: Array, cache: WeighCache) -> tuple[Array, Array]:
     v, x = cache
     # BEGIN SOLUTION
     dv = de * x[:, :, None]  # eq. 2.16
-    dx = np.einsum("bsk,bsk->bs", de, v)  # eq. 2.16
+    dx = np.vecdot(de, v)  # eq. 2.16
     return dv, dx
     # END SOLUTION
 
@@ -68,17 +72,47 @@ def weigh_example(rng: Rng) -> Example:
 class Embedding(Layer):
     """Gives each slot of a batch the vector e = x v.  Batch -> (B, S, K)"""
 
-    def __init__(self, layout: Layout, size: int, rng: Rng, std: float) -> None:
-        draws = rng.standard_normal((layout.n_rows, size), dtype=np.float32)
-        self.table = Table(np.multiply(std, draws, out=aligned_zeros(draws.shape, np.float32)))
-        self.table.value[[PADDING, *layout.offsets]] = 0  # an unknown value starts as no evidence
+    l2 = l2_table = 0.0  # see `regularise`
 
-    def forward(self, batch: Batch) -> tuple[Array, tuple[EmbeddingCache, WeighCache | None]]:
-        v, read = embedding(self.table.value, batch.lookup)
-        e, weighed = (v, None) if batch.x is None else weigh(v, batch.x)
-        return e, (read, weighed)
+    def __init__(self, layout: Layout, size: int, rng: Rng, std: float = 0.01) -> None:
+        reserve_weights(layout.n_rows, size)
+        vectors = aligned_zeros((layout.n_rows, size), np.float32)
+        rng.standard_normal(dtype=np.float32, out=vectors)
+        vectors *= std
+        vectors[[PADDING, *layout.offsets]] = 0  # an unknown value starts as no evidence
+        ends = layout.offsets + layout.sizes
+        self.table = Table(vectors, dict(enumerate(map(slice, layout.offsets, ends))))
 
-    def backward(self, de: Array, cache: tuple[EmbeddingCache, WeighCache | None]) -> None:
-        read, weighed = cache
-        dv = de if weighed is None else weigh_backward(de, weighed)[0]
-        self.table.add_grad(embedding_backward(dv, read))
+    def forward(self, batch: Batch) -> tuple[Array, Any]:
+        v, lookup_cache = embedding(self.table.value, batch.lookup)
+        e, weigh_cache = (v, None) if batch.x is None else weigh(v, batch.x)
+        return e, (lookup_cache, weigh_cache)
+
+    def backward(self, de: Array, cache: Any) -> None:
+        lookup_cache, weigh_cache = cache
+        dv = de if weigh_cache is None else weigh_backward(de, weigh_cache)[0]
+        self.table.add_grad(embedding_backward(dv, lookup_cache))
+
+    def penalties(self, batch: Batch) -> Iterator[L2]:
+        if self.l2:
+            counts = batch.lookup.counts[:, None].astype(self.table.value.dtype)
+            yield L2(self.table, counts * (self.l2 / len(batch)), batch.lookup.rows)  # eq. 3.9
+        if self.l2_table:
+            yield L2(self.table, self.l2_table)  # eq. 3.9
+
+
+class FeatureWeights(Embedding):
+    """One weight w for each feature, as a vector of length 1.  Batch -> w x, (B, S, 1)"""
+
+    def __init__(self, layout: Layout, rng: Rng, std: float = 0.0) -> None:
+        super().__init__(layout, 1, rng, std)
+
+
+def regularise(model: Layer, l2: NonNegative = 0.0, l2_table: NonNegative = 0.0) -> None:
+    """Set the two ways in which a model's embeddings are kept small.
+
+    `l2` charges each example for the rows it reads, so a step touches only the batch's rows.
+    `l2_table` charges for every row at every step, which suits small tables.
+    """
+    for layer in model.parts(Embedding):
+        layer.l2, layer.l2_table = l2, l2_table

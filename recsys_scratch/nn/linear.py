@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .initializers import glorot
 from .parameter import Layer, Parameter
 from .types import Array, Example, Rng
 
@@ -16,8 +17,7 @@ class LinearCache(NamedTuple):
 def linear(x: Array, W: Array, b: Array) -> tuple[Array, LinearCache]:
     """Multiply each row by W and add b.  (B, D), (D, H), (H,) -> (B, H)"""
     # BEGIN SOLUTION
-    y = x @ W  # eq. 2.3
-    y += b
+    y = x @ W + b  # eq. 2.3
     return y, LinearCache(x, W)
     # END SOLUTION
 
@@ -26,7 +26,7 @@ def linear_backward(dy: Array, cache: LinearCache) -> tuple[Array, Array, Array]
     """Gradients of x, W and b.  (B, H) -> (B, D), (D, H), (H,)"""
     x, W = cache
     # BEGIN SOLUTION
-    dx = np.dot(dy, W.T)  # eq. 2.5: same as dy @ W.T, which is slow when H = 1
+    dx = np.dot(dy, W.T)  # eq. 2.5
     dW = x.T @ dy  # eq. 2.4
     db = dy.sum(axis=0)  # eq. 2.6
     return dx, dW, db
@@ -35,11 +35,6 @@ def linear_backward(dy: Array, cache: LinearCache) -> tuple[Array, Array, Array]
 
 def linear_example(rng: Rng) -> Example:
     return {"x": rng.normal(size=(5, 4)), "W": rng.normal(size=(4, 3)), "b": rng.normal(size=3)}
-
-
-def glorot(n_in: int, n_out: int, rng: Rng) -> Array:
-    """Starting weights with Glorot's variance, 2 / (n_in + n_out)."""
-    return rng.normal(0, np.sqrt(2 / (n_in + n_out)), (n_in, n_out))
 
 
 class Linear(Layer):

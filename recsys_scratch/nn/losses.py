@@ -30,7 +30,7 @@ def log_loss_backward(dloss: float, cache: LossCache) -> Array:
     z, y = cache
     # BEGIN SOLUTION
     p, _ = sigmoid(z)
-    return (p - y) * (dloss / len(z))  # eq. 3.4
+    return dloss * (p - y) / len(z)  # eq. 3.4
     # END SOLUTION
 
 
@@ -42,7 +42,7 @@ def log_loss_example(rng: Rng) -> Example:
 def squared_error(z: Array, *, y: Array) -> tuple[Array, LossCache]:
     """Half the mean squared difference between z and y.  (B,) -> ()"""
     # BEGIN SOLUTION
-    return 0.5 * np.square(z - y).mean(), LossCache(z, y)  # eq. 4.5
+    return 0.5 * ((z - y) ** 2).mean(), LossCache(z, y)  # eq. 4.5
     # END SOLUTION
 
 
@@ -50,7 +50,7 @@ def squared_error_backward(dloss: float, cache: LossCache) -> Array:
     """The gradient of z.  () -> (B,)"""
     z, y = cache
     # BEGIN SOLUTION
-    return (z - y) * (dloss / len(z))  # eq. 4.6
+    return dloss * (z - y) / len(z)  # eq. 4.6
     # END SOLUTION
 
 
@@ -72,10 +72,11 @@ def bpr_loss(z_pos: Array, z_neg: Array) -> tuple[Array, BprCache]:
 
 def bpr_loss_backward(dloss: float, cache: BprCache) -> tuple[Array, Array]:
     """Gradients of z_pos and z_neg.  () -> (B,), (B,)"""
+    (margin,) = cache
     # BEGIN SOLUTION
-    doubt, _ = sigmoid(-cache.margin)
-    dz_neg = doubt * (dloss / len(doubt))  # eq. 4.10
-    return -dz_neg, dz_neg
+    p_wrong_order, _ = sigmoid(-margin)
+    dmargin = -dloss * p_wrong_order / len(margin)  # eq. 4.10
+    return dmargin, -dmargin
     # END SOLUTION
 
 
@@ -84,7 +85,7 @@ def bpr_loss_example(rng: Rng) -> Example:
 
 
 class Loss(Protocol):
-    """The last layer of training: scores and targets in, one number out."""
+    """The last layer of training: logits and labels in, one number out."""
 
     def forward(self, z: Array, *, y: Array) -> tuple[Array, Any]: ...
     def backward(self, dloss: float, cache: Any) -> Array: ...

@@ -1,24 +1,46 @@
-"""Where arrays sit in memory, which decides much of a step's time."""
+"""Refusing at once what can't fit in this machine's memory."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-import numpy as np
-from numpy.typing import DTypeLike
+from ..errors import InputError
 
-from .types import Array
+BYTES_PER_WEIGHT = 24  # itself, its gradient, the optimizer's two, the best epoch's copy, scratch
+ALWAYS_FITS = 2**28  # bytes
 
-CACHE_LINE = 64  # bytes
-BLOCK = 2**15  # numbers: a few arrays of this size stay in a core's own cache
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Zeros that begin on a cache line, so that a row of 16 floats is one line and not two."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(n_bytes + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + n_bytes].view(dtype).reshape(shape)
+_weights_so_far: ContextVar[int] = ContextVar("weights so far")
 
 
-def keep_freed_memory() -> None:
-    """Once it has freed one big block, glibc recycles smaller ones without new page faults."""
-    np.empty(31 * 2**20, np.uint8)
+def require_memory(n_bytes: float, what: str, advice: str) -> None:
+    if n_bytes < ALWAYS_FITS:
+        return
+    import psutil  # only here, so that small models need NumPy alone
+
+    if n_bytes > (total := psutil.virtual_memory().total):
+        raise InputError(
+            f"{what} would need about {n_bytes / 1e9:,.0f} GB or more, and this machine has "
+            f"{total / 1e9:,.0f} GB. {advice}"
+        )
+
+
+@contextmanager
+def counting_weights() -> Iterator[None]:
+    """Inside, `reserve_weights` judges all the arrays of a new model together."""
+    token = _weights_so_far.set(1)
+    try:
+        yield
+    except MemoryError as error:
+        raise InputError(f"The model doesn't fit in memory. {error}.") from None
+    finally:
+        _weights_so_far.reset(token)
+
+
+def reserve_weights(*shape: int) -> None:
+    """Call before making an array of weights, which is refused if it could never be trained."""
+    total = _weights_so_far.get(0) + math.prod(map(int, shape))
+    advice = "Lower embedding_dim or hidden."
+    require_memory(BYTES_PER_WEIGHT * total, f"A model of {total:,} weights", advice)
+    if _weights_so_far.get(0):
+        _weights_so_far.set(total)

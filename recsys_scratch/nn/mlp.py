@@ -11,10 +11,11 @@ from .normalization import BatchNorm
 from .parameter import Layer, Mode
 from .types import Array, Rng
 
-Bend: TypeAlias = ActivationName | Callable[[int], Any]  # a name, or a layer's class, given a width
+# A name, or a layer's class, which is given the width.
+ActivationLike: TypeAlias = ActivationName | Callable[[int], Any]
 
 
-def bending(activation: Bend, width: int) -> Any:
+def activation_layer(activation: ActivationLike, width: int) -> Any:
     return Activation(activation) if isinstance(activation, str) else activation(width)
 
 
@@ -22,11 +23,11 @@ class Hidden(Layer):
     """Linear, batch norm if asked for, activation, dropout."""
 
     def __init__(
-        self, n_in: int, n_out: int, rng: Rng, activation: Bend, rate: float, norm: bool
+        self, n_in: int, n_out: int, rng: Rng, activation: ActivationLike, rate: float, norm: bool
     ) -> None:
         self.linear = Linear(n_in, n_out, rng, bias=not norm)  # batch norm would cancel a bias
         self.norm = BatchNorm(n_out) if norm else None
-        self.activation = bending(activation, n_out)
+        self.activation = activation_layer(activation, n_out)
         self.dropout = Dropout(rate)
 
     def forward(self, x: Array, mode: Mode) -> tuple[Array, Any]:
@@ -52,7 +53,7 @@ class MLP(Layer):
         n_in: int,
         widths: Sequence[int],
         rng: Rng,
-        activation: Bend = "relu",
+        activation: ActivationLike = "relu",
         dropout: float = 0.0,
         batch_norm: bool = False,
     ) -> None:
@@ -78,3 +79,23 @@ class MLP(Layer):
             dy = layer.backward(dy, cache)  # eq. 2.29
         return dy
         # END SOLUTION
+
+
+class Head(Layer):
+    """An MLP, and a linear layer that turns its last units into one number.  (B, n_in) -> (B,)"""
+
+    def __init__(
+        self, n_in: int, widths: Sequence[int], rng: Rng, bias: bool = True, **mlp_options: Any
+    ) -> None:
+        self.mlp = MLP(n_in, widths, rng, **mlp_options)
+        self.output = Linear((n_in, *widths)[-1], 1, rng, bias)
+
+    def forward(self, x: Array, mode: Mode) -> tuple[Array, Any]:
+        h, mlp_cache = self.mlp.forward(x, mode)
+        z, output_cache = self.output.forward(h)
+        return z[:, 0], (mlp_cache, output_cache)
+
+    def backward(self, dz: Array, cache: Any) -> Array:
+        mlp_cache, output_cache = cache
+        dh = self.output.backward(dz[:, None], output_cache)
+        return self.mlp.backward(dh, mlp_cache)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from .parameter import Layer, Mode, Parameter, State
+from .parameter import Buffer, Layer, Mode, Parameter
 from .types import Array, Example, Rng
 
 EPSILON = 1e-5
@@ -22,11 +22,10 @@ class BatchNormCache(NamedTuple):
 def batch_norm(x: Array, gamma: Array, beta: Array) -> tuple[Array, BatchNormCache]:
     """Standardise each column over the batch, then scale and shift it.  (B, H) -> (B, H)"""
     # BEGIN SOLUTION
-    mean = x.mean(axis=0)  # eq. 2.20
-    x_hat = x - mean
-    variance = np.einsum("bh,bh->h", x_hat, x_hat) / len(x)  # eq. 2.20
-    x_hat *= 1 / np.sqrt(variance + EPSILON)  # eq. 2.21
-    return gamma * x_hat + beta, BatchNormCache(x_hat, gamma, mean, variance)  # eq. 2.21
+    mean, variance = x.mean(axis=0), x.var(axis=0)  # eq. 2.20
+    x_hat = (x - mean) / np.sqrt(variance + EPSILON)  # eq. 2.21
+    y = gamma * x_hat + beta  # eq. 2.21
+    return y, BatchNormCache(x_hat, gamma, mean, variance)
     # END SOLUTION
 
 
@@ -35,10 +34,9 @@ def batch_norm_backward(dy: Array, cache: BatchNormCache) -> tuple[Array, Array,
     x_hat, gamma, _, variance = cache
     # BEGIN SOLUTION
     dbeta = dy.sum(axis=0)  # eq. 2.22
-    dgamma = np.einsum("bh,bh->h", dy, x_hat)  # eq. 2.22
-    dx = dy - dbeta / len(dy)  # eq. 2.26: each row moves the mean ...
-    dx -= x_hat * (dgamma / len(dy))  # ... and the variance
-    dx *= gamma / np.sqrt(variance + EPSILON)  # eq. 2.26
+    dgamma = (dy * x_hat).sum(axis=0)  # eq. 2.22
+    B, r = len(dy), np.sqrt(variance + EPSILON)
+    dx = gamma / r * (dy - dbeta / B - x_hat * dgamma / B)  # eq. 2.26
     return dx, dgamma, dbeta
     # END SOLUTION
 
@@ -48,13 +46,13 @@ def batch_norm_example(rng: Rng) -> Example:
     return {"x": x, "gamma": rng.normal(size=4), "beta": rng.normal(size=4)}
 
 
-class Standardiser(Layer):
+class RunningStatistics(Layer):
     """A layer that keeps running averages of its batches' statistics."""
 
     def __init__(self, width: int) -> None:
-        self.mean = State(np.zeros(width))
-        self.variance = State(np.ones(width))
-        self.batches_seen = State([0])
+        self.mean = Buffer(np.zeros(width))
+        self.variance = Buffer(np.ones(width))
+        self.batches_seen = Buffer([0])
 
     def track(self, mean: Array, variance: Array, n: int) -> None:
         # The first batches are averaged evenly, so the arbitrary start leaves no trace.
@@ -65,7 +63,7 @@ class Standardiser(Layer):
         self.variance.value += weight * (unbiased - self.variance.value)  # eq. 2.27
 
 
-class BatchNorm(Standardiser):
+class BatchNorm(RunningStatistics):
     """Trains on the batch's statistics, and predicts with their running averages."""
 
     def __init__(self, width: int) -> None:

@@ -6,10 +6,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from .memory import aligned_zeros
+from .fast import aligned_zeros, flush_subnormals, put_rows
 from .parameter import Parameter
-from .rows import RowGrad, put_rows
+from .rows import RowGrad
 from .types import Array, Count, NonNegative, Positive
+
+BLOCK = 2**15  # numbers that are updated at a time, so that they stay in a core's own cache
 
 
 class Optimizer(ABC):
@@ -30,7 +32,7 @@ class Optimizer(ABC):
     def update(self, w: Array, g: Array, *state: Array) -> None:
         """Change the weights w and their state in place, given their gradient g."""
 
-    def slow_down(self, factor: float) -> None:
+    def scale_rate(self, factor: float) -> None:
         self.learning_rate *= factor
 
     def after_batch(self, n_rows: int) -> None:
@@ -44,23 +46,22 @@ class Optimizer(ABC):
         self.steps += 1
         for parameter, state in self.states.items():
             grad, parameter.grad = parameter.grad, None
+            arrays = [parameter.value, *state]
             if isinstance(grad, RowGrad):
-                tables = [parameter.value, *state]
-                for rows, g in grad.blocks():
-                    parts = [table.take(rows, axis=0) for table in tables]
-                    self.update(parts[0], g, *parts[1:])
-                    for table, part in zip(tables, parts, strict=True):
-                        put_rows(table, rows, part)
+                self._update_rows(arrays, grad)
             elif grad is not None:
                 self.update(parameter.value, grad, *state)
-                if self.steps % 100 == 0:
-                    _flush_tiny([parameter.value, *state])
+                for array in arrays if self.steps % 100 == 0 else ():
+                    flush_subnormals(array)
 
-
-def _flush_tiny(arrays: list[Array]) -> None:
-    """What decays for ever (a dead unit's momentum) turns subnormal, which CPUs handle slowly."""
-    for array in arrays:
-        array[np.abs(array) < 1e-30] = 0
+    def _update_rows(self, tables: list[Array], grad: RowGrad) -> None:
+        size = 1 + BLOCK // grad.values.shape[1]
+        for start in range(0, len(grad.rows), size):
+            rows = grad.rows[start : start + size]
+            w, *state = (table.take(rows, axis=0) for table in tables)
+            self.update(w, grad.values[start : start + size], *state)
+            for table, part in zip(tables, (w, *state), strict=True):
+                put_rows(table, rows, part)
 
 
 class SGD(Optimizer):
@@ -77,7 +78,7 @@ class SGD(Optimizer):
 
 
 class AdaGrad(Optimizer):
-    """Each weight's rate falls with the squared gradients it has met, so rare ones stay quick."""
+    """Each weight's rate falls with the squared gradients it has had, so rare ones stay quick."""
 
     n_states = 1
     epsilon = 1e-8
@@ -89,7 +90,7 @@ class AdaGrad(Optimizer):
         """Change n, the sum of squared gradients, and then w, in place."""
         (n,) = state
         # BEGIN SOLUTION
-        n += g * g  # eq. 3.11
+        n += g**2  # eq. 3.11
         w -= self.learning_rate * g / (np.sqrt(n) + self.epsilon)  # eq. 3.11
         # END SOLUTION
 
@@ -104,25 +105,17 @@ class Adam(Optimizer):
         super().__init__(parameters, learning_rate)
 
     def update(self, w: Array, g: Array, *state: Array) -> None:
-        """Change m and v, the decayed sums of g and g², and then w, in place.
-
-        Divided by the sum of its terms' weights, each is one of Adam's corrected averages.
-        """
+        """Change m and v, the moving averages of g and g², and then w, in place."""
         m, v = state
-        m_weight = (1 - self.beta1**self.steps) / (1 - self.beta1)
-        v_weight = (1 - self.beta2**self.steps) / (1 - self.beta2)
+        t = self.steps  # counted from 1
         # BEGIN SOLUTION
         m *= self.beta1
-        m += g  # eq. 3.13
+        m += (1 - self.beta1) * g  # eq. 3.12
         v *= self.beta2
-        step = g * g
-        v += step  # eq. 3.13
-        # w -= rate * (m / m_weight) / (sqrt(v / v_weight) + epsilon), in one scratch array
-        np.sqrt(v, out=step)
-        step += self.epsilon * v_weight**0.5
-        np.divide(m, step, out=step)
-        step *= self.learning_rate * v_weight**0.5 / m_weight
-        w -= step  # eq. 3.14
+        v += (1 - self.beta2) * g**2  # eq. 3.12
+        m_hat = m / (1 - self.beta1**t)  # eq. 3.13
+        v_hat = v / (1 - self.beta2**t)  # eq. 3.13
+        w -= self.learning_rate * m_hat / (np.sqrt(v_hat) + self.epsilon)  # eq. 3.14
         # END SOLUTION
 
 
@@ -148,8 +141,8 @@ class FTRL(Optimizer):
         n = np.zeros_like(w)
         return [self._z_for(w, n), n]
 
-    def slow_down(self, factor: float) -> None:
-        super().slow_down(factor)
+    def scale_rate(self, factor: float) -> None:
+        super().scale_rate(factor)
         for parameter, (z, n) in self.states.items():
             np.copyto(z, self._z_for(parameter.value, n), where=parameter.value != 0)
 
@@ -162,12 +155,12 @@ class FTRL(Optimizer):
         z, n = state
         g = g * self.batch_size
         # BEGIN SOLUTION
-        old_root = np.sqrt(n)
-        n += g * g  # eq. 3.16
-        root = np.sqrt(n)
-        z += g - (root - old_root) / self.learning_rate * w  # eq. 3.16
-        beyond_l1 = z - z.clip(-self.l1, self.l1)  # eq. 3.17: zero where |z| <= l1
-        w[...] = -beyond_l1 / ((self.beta + root) / self.learning_rate + self.l2)  # eq. 3.17
+        sigma = (np.sqrt(n + g**2) - np.sqrt(n)) / self.learning_rate
+        z += g - sigma * w  # eq. 3.16
+        n += g**2  # eq. 3.16
+        denominator = (self.beta + np.sqrt(n)) / self.learning_rate + self.l2
+        shrunk = -(z - np.sign(z) * self.l1) / denominator
+        w[...] = np.where(np.abs(z) <= self.l1, 0, shrunk)  # eq. 3.17
         # END SOLUTION
 
 
@@ -188,7 +181,7 @@ class RProp(Optimizer):
     def start(self, w: Array) -> list[Array]:
         return [np.zeros_like(w), np.full_like(w, self.learning_rate)]
 
-    def slow_down(self, factor: float) -> None:
+    def scale_rate(self, factor: float) -> None:
         for _, size in self.states.values():
             size *= factor
 
@@ -210,11 +203,11 @@ class RProp(Optimizer):
         """Change the step sizes, the remembered signs and then w, in place."""
         last_sign, size = state
         # BEGIN SOLUTION
-        sign = np.sign(g)
-        agreement = sign * last_sign  # 1, -1, or 0 if either is 0
-        size *= np.array([self.shrink, 1, self.grow], w.dtype)[agreement.astype(np.int8) + 1]
-        size.clip(self.smallest, self.largest, out=size)  # eq. 6.14
-        np.multiply(sign, agreement >= 0, out=last_sign)  # eq. 6.15: after a flip, wait a step
+        agreement = last_sign * g
+        size[agreement > 0] *= self.grow  # eq. 6.14
+        size[agreement < 0] *= self.shrink  # eq. 6.14
+        size[...] = np.clip(size, self.smallest, self.largest)
+        last_sign[...] = np.where(agreement < 0, 0, np.sign(g))  # eq. 6.15
         w -= last_sign * size  # eq. 6.15
         # END SOLUTION
 

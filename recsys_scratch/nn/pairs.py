@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from ..errors import InputError
+from .memory import require_memory
 from .types import Array, Ids
 
 
@@ -23,6 +24,8 @@ def count_pairs(n_fields: int) -> int:
 
 def split_pairs(e: Array) -> tuple[Array, Array]:
     """Each pair's first vector and its second.  (B, F, K) -> (B, P, K), (B, P, K)"""
+    advice = "Use fewer fields, or lower batch_size or embedding_dim."
+    require_memory(4 * e.nbytes * e.shape[1], "The pairs of fields", advice)
     first, second = pair_indices(e.shape[1])
     return e.take(first, axis=1), e.take(second, axis=1)
 

@@ -1,13 +1,22 @@
 """Arrays that are learned, and the layers that own them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, Self
+from collections import deque
+from collections.abc import Iterable, Mapping, Set
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from ..errors import InputError
 from .rows import RowGrad
 from .types import Array, Rng
+
+if TYPE_CHECKING:
+    from .batch import Batch, TrainingSet
+    from .penalty import L2
+
+Part = TypeVar("Part")
 
 
 class Mode(NamedTuple):
@@ -23,27 +32,24 @@ class Mode(NamedTuple):
 PREDICT = Mode(None)
 
 
-class State:
-    """An array that is saved with a model."""
+class Buffer:
+    """An array that is saved with a model, such as a running mean."""
 
-    def __init__(self, value: ArrayLike) -> None:
-        self.value: Array = np.ascontiguousarray(value, dtype=np.float32)
+    resizable = False  # whether the training data decides its shape
 
-
-class Keys(State):
-    """Integers that are saved with a model."""
-
-    def __init__(self, value: ArrayLike) -> None:
-        self.value = np.asarray(value, dtype=np.int64)
+    def __init__(self, value: ArrayLike, dtype: DTypeLike = np.float32) -> None:
+        self.value: Array = np.array(value, dtype, copy=None, order="C", ndmin=1)
+        if not self.value.size:  # it is left for `prepare` to fill
+            self.resizable = True
 
 
-class Parameter(State):
-    """State that an optimizer learns, with the gradient collected since its last step."""
+class Parameter(Buffer):
+    """An array that an optimizer learns, with the gradient collected since its last step."""
 
     grad: Array | RowGrad | None = None
 
     def add_grad(self, grad: Array | RowGrad) -> None:
-        """Add to the gradient: a parameter that is used twice is owed both shares."""
+        """Add to the gradient: a parameter that is used twice gets a contribution from each use."""
         if self.grad is None:
             self.grad = grad
         elif isinstance(self.grad, RowGrad) and isinstance(grad, RowGrad):
@@ -65,46 +71,83 @@ def add_grads(parameters: Iterable[Parameter], grads: Iterable[Array]) -> None:
 
 
 class Table(Parameter):
-    """A parameter with one row for each feature."""
+    """A row for each value of some fields. A field's first row stands for an unknown value."""
+
+    def __init__(self, value: ArrayLike, rows_of_field: Mapping[int, slice]) -> None:
+        super().__init__(value)
+        self.rows_of_field = rows_of_field
+
+    def average_unknown_rows(self, fields: Iterable[int]) -> None:
+        """Make each of these fields' unknown row the mean of its others."""
+        for field in self.rows_of_field.keys() & fields:
+            rows = self.value[self.rows_of_field[field]]
+            rows[0] = rows[1:].mean(axis=0)
+
+
+def find_all(kind: type[Part], holder: object) -> dict[str, Part]:
+    """Every `kind` inside attributes, lists, tuples and dicts, by its shortest dotted path."""
+    found, seen, queue = dict[str, Part](), set[int](), deque([("", holder)])
+    while queue:
+        path, thing = queue.popleft()
+        if id(thing) not in seen:
+            seen.add(id(thing))
+            if isinstance(thing, kind) and found.setdefault(path[1:], thing) is not thing:
+                raise InputError(f"Two parts of the model are both called {path[1:]}.")
+            queue.extend((f"{path}.{key}", inner) for key, inner in _contents(thing))
+    return found
+
+
+def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:
+    if isinstance(thing, (np.ndarray, type, ModuleType)):
+        return ()
+    if isinstance(thing, (list, tuple, deque)):
+        return enumerate(thing)
+    if isinstance(thing, Set) and any(isinstance(part, Layer | Buffer) for part in thing):
+        raise InputError("A set has no order to save layers in. Keep them in a list or a dict.")
+    return (thing if isinstance(thing, Mapping) else getattr(thing, "__dict__", {})).items()
 
 
 class Layer:
-    """Owns the State and the layers among its attributes, also those in a list."""
+    """Owns the parameters, buffers and layers that its attributes hold, at any depth."""
 
-    def parts(self) -> Iterator[tuple[str, "State | Layer"]]:
-        """All the State and layers inside this one, at any depth, with their dotted paths."""
-        for name, attribute in vars(self).items():
-            is_list = isinstance(attribute, list)
-            for index, part in enumerate(attribute if is_list else [attribute]):
-                path = f"{name}.{index}" if is_list else name
-                if isinstance(part, Layer):
-                    yield from ((f"{path}.{name}", inner) for name, inner in part.parts())
-                if isinstance(part, State | Layer):
-                    yield path, part
+    def prepare(self, train: "TrainingSet") -> None:
+        """The one look at the training rows, before any step. It is called on every layer."""
 
-    def _walk(self) -> Iterator[tuple[str, State]]:
-        """Each State once, under its last path if it has several."""
-        names = {part: name for name, part in self.parts() if isinstance(part, State)}
-        return ((name, state) for state, name in names.items())
+    def penalties(self, batch: "Batch") -> Iterable["L2"]:
+        """This layer's own regularisation, which training adds to the batch's loss."""
+        return ()
+
+    def parts(self, kind: type[Part]) -> list[Part]:
+        """Everything of that class in this layer, itself included, from the outside in."""
+        return list(find_all(kind, self).values())
 
     def parameters(self) -> dict[str, Parameter]:
-        return {name: state for name, state in self._walk() if isinstance(state, Parameter)}
+        return find_all(Parameter, self)
 
     def clear_grads(self) -> None:
-        for parameter in self.parameters().values():
+        for parameter in self.parts(Parameter):
             parameter.grad = None
 
-    def snapshot(self) -> dict[str, Array]:
-        """A copy of every parameter and running statistic."""
-        return {name: state.value.copy() for name, state in self._walk()}
+    def state_dict(self) -> dict[str, Array]:
+        """A copy of every parameter and buffer."""
+        return {name: buffer.value.copy() for name, buffer in find_all(Buffer, self).items()}
 
-    def restore(self, snapshot: Mapping[str, Array]) -> None:
-        for name, state in self._walk():
-            state.value[...] = snapshot[name].reshape(state.value.shape)
+    def load_state_dict(self, state: Mapping[str, Array]) -> None:
+        """Copy the arrays in. Raises ValueError unless their names and shapes are this layer's."""
+        buffers = find_all(Buffer, self)
+        if odd := sorted(buffers.keys() ^ state.keys()):
+            raise ValueError(f"only one of the two has {odd[0]}")
+        for name, buffer in buffers.items():
+            if buffer.value.shape == (shape := np.shape(state[name])):
+                buffer.value[...] = state[name]
+            elif buffer.resizable:
+                buffer.value = np.array(state[name])
+            else:
+                raise ValueError(f"{name} has shape {buffer.value.shape}, and not {shape}")
 
     def astype(self, dtype: DTypeLike) -> Self:
-        """Convert in place: float64 for a gradient check."""
-        for _, state in self._walk():
-            if not isinstance(state, Keys):
-                state.value = state.value.astype(dtype)
+        """Convert the floats in place: to float64 for a gradient check."""
+        for buffer in self.parts(Buffer):
+            if buffer.value.dtype.kind == "f":
+                buffer.value = buffer.value.astype(dtype)
         return self

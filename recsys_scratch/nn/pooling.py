@@ -1,10 +1,11 @@
 """One vector for each field, however many values the field holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .batch import Batch
+from .embedding import Embedding
 from .parameter import Layer
 from .types import Array, Example, Ids, Rng
 
@@ -20,15 +21,15 @@ def pool(e: Array, *, field_of_slot: Ids) -> tuple[Array, PoolCache]:
     """
     n_fields = field_of_slot.max() + 1
     # BEGIN SOLUTION
-    member = np.arange(n_fields)[:, None] == field_of_slot  # (F, S)
-    return member.astype(e.dtype) @ e, PoolCache(field_of_slot)  # eq. 2.17
+    M = np.arange(n_fields)[:, None] == field_of_slot  # (F, S): whether slot s is in field f
+    return M @ e, PoolCache(field_of_slot)  # eq. 2.17
     # END SOLUTION
 
 
 def pool_backward(dy: Array, cache: PoolCache) -> Array:
     """The gradient of e.  (B, F, K) -> (B, S, K)"""
     # BEGIN SOLUTION
-    return dy.take(cache.field_of_slot, axis=1)  # eq. 2.18
+    return dy[:, cache.field_of_slot]  # eq. 2.18
     # END SOLUTION
 
 
@@ -46,3 +47,16 @@ class Pool(Layer):
 
     def backward(self, dy: Array, cache: PoolCache | None) -> Array:
         return dy if cache is None else pool_backward(dy, cache)
+
+
+class FieldEmbedding(Embedding):
+    """Embed, then pool: one vector for each field.  Batch -> (B, F, K)"""
+
+    def forward(self, batch: Batch) -> tuple[Array, Any]:
+        slots, slots_cache = super().forward(batch)
+        e, pool_cache = Pool().forward(slots, batch)
+        return e, (slots_cache, pool_cache)
+
+    def backward(self, de: Array, cache: Any) -> None:
+        slots_cache, pool_cache = cache
+        super().backward(Pool().backward(de, pool_cache), slots_cache)

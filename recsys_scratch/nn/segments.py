@@ -1,66 +1,66 @@
-"""Sums and softmaxes over each row's own stretch of packed events."""
+"""Sums and softmaxes over packed histories. Each row's own events are its *segment*."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .sequences import Steps
+from .sequences import PackedSequence
 from .types import Array, Example, Rng
 
-EXAMPLE_STEPS = Steps(np.array([2, 1, 0, 4]))
+EXAMPLE_PACKING = PackedSequence(np.array([2, 1, 0, 4]))
 
 
-class AttendCache(NamedTuple):
+class WeightedSegmentSumCache(NamedTuple):
     a: Array  # (N,)
     e: Array  # (N, D)
-    steps: Steps
+    packed: PackedSequence
 
 
-def attend(a: Array, e: Array, *, steps: Steps) -> tuple[Array, AttendCache]:
+def weighted_segment_sum(
+    a: Array, e: Array, *, packed: PackedSequence
+) -> tuple[Array, WeightedSegmentSumCache]:
     """Add up each row's events with the weights a. No events give 0.  (N,), (N, D) -> (B, D)"""
     # BEGIN SOLUTION
-    v = steps.totals(a[:, None] * e)  # eq. 16.2
-    return v, AttendCache(a, e, steps)
+    v = packed.sum(a[:, None] * e)  # eq. 16.2
+    return v, WeightedSegmentSumCache(a, e, packed)
     # END SOLUTION
 
 
-def attend_backward(dv: Array, cache: AttendCache) -> tuple[Array, Array]:
+def weighted_segment_sum_backward(dv: Array, cache: WeightedSegmentSumCache) -> tuple[Array, Array]:
     """Gradients of a and e.  (B, D) -> (N,), (N, D)"""
-    a, e, steps = cache
+    a, e, packed = cache
     # BEGIN SOLUTION
-    dv_beside = dv.take(steps.rows, axis=0)
-    return np.einsum("nd,nd->n", dv_beside, e), a[:, None] * dv_beside  # eq. 16.10
+    dv_of_event = dv[packed.rows]  # (N, D)
+    da = np.vecdot(dv_of_event, e)  # eq. 16.10
+    de = a[:, None] * dv_of_event  # eq. 16.10
+    return da, de
     # END SOLUTION
 
 
-def attend_example(rng: Rng) -> Example:
-    return {"a": rng.normal(size=7), "e": rng.normal(size=(7, 3)), "steps": EXAMPLE_STEPS}
+def weighted_segment_sum_example(rng: Rng) -> Example:
+    return {"a": rng.normal(size=7), "e": rng.normal(size=(7, 3)), "packed": EXAMPLE_PACKING}
 
 
-class ShareCache(NamedTuple):
+class SegmentSoftmaxCache(NamedTuple):
     a: Array  # (N,), the output
-    steps: Steps
+    packed: PackedSequence
 
 
-def _row_totals(values: Array, steps: Steps) -> Array:
-    """For each event, the sum over its row.  (N,) -> (N,)"""
-    return np.bincount(steps.rows, values).astype(values.dtype)[steps.rows]
-
-
-def share_out(score: Array, *, steps: Steps) -> tuple[Array, ShareCache]:
+def segment_softmax(score: Array, *, packed: PackedSequence) -> tuple[Array, SegmentSoftmaxCache]:
     """A softmax over each row's events.  (N,) -> (N,)"""
-    highest = np.full(steps.n_rows, -np.inf, score.dtype)
-    np.maximum.at(highest, steps.rows, score)
-    a = np.exp(score - highest[steps.rows])
-    a /= _row_totals(a, steps)
-    return a, ShareCache(a, steps)
+    highest = np.full(packed.n_rows, -np.inf, score.dtype)
+    np.maximum.at(highest, packed.rows, score)
+    exp = np.exp(score - highest[packed.rows])
+    a = exp / packed.sum(exp)[packed.rows]
+    return a, SegmentSoftmaxCache(a, packed)
 
 
-def share_out_backward(da: Array, cache: ShareCache) -> Array:
+def segment_softmax_backward(da: Array, cache: SegmentSoftmaxCache) -> Array:
     """The gradient of the scores.  (N,) -> (N,)"""
-    a, steps = cache
-    return a * (da - _row_totals(a * da, steps))  # eq. 16.11
+    a, packed = cache
+    return a * (da - packed.sum(a * da)[packed.rows])  # eq. 16.11
 
 
-def share_out_example(rng: Rng) -> Example:
-    return {"score": rng.normal(size=7) + 1000 * (EXAMPLE_STEPS.rows == 0), "steps": EXAMPLE_STEPS}
+def segment_softmax_example(rng: Rng) -> Example:
+    score = rng.normal(size=7) + 1000 * (EXAMPLE_PACKING.rows == 0)
+    return {"score": score, "packed": EXAMPLE_PACKING}

@@ -12,7 +12,7 @@ import numpy as np
 from .types import Array, Ids, Mask
 
 
-class Steps:
+class PackedSequence:
     """Where each of the N packed events belongs, given the B histories' lengths."""
 
     def __init__(self, lengths: Ids) -> None:
@@ -32,15 +32,15 @@ class Steps:
         """The events of each step."""
         return [slice(*ends) for ends in pairwise([0, *self.sizes.cumsum().tolist()])]
 
-    def totals(self, values: Array) -> Array:
-        """The sum over each row's events, a step at a time.  (N, D) -> (B, D)"""
-        total = np.zeros((self.n_rows, values.shape[1]), values.dtype)
+    def sum(self, values: Array) -> Array:
+        """The sum over each row's events.  (N, ...) -> (B, ...)"""
+        total = np.zeros((self.n_rows, *values.shape[1:]), values.dtype)
         for step in self.slices:
             total[: step.stop - step.start] += values[step]
         return total.take(self.longest_first.argsort(), axis=0)
 
     @cached_property
-    def followed(self) -> tuple[Ids, Ids]:
+    def transitions(self) -> tuple[Ids, Ids]:
         """The events that have a next one in their history, and those next ones."""
         (later,) = np.nonzero(self.times)
         return later - self.sizes[self.times[later] - 1], later

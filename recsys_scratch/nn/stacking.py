@@ -1,4 +1,4 @@
-"""One long vector for each row: the categories' embeddings end to end, then the plain numbers."""
+"""One long vector for each row: the categories' embeddings concatenated, then the plain numbers."""
 
 import numpy as np
 
@@ -19,8 +19,6 @@ class Stack(Layer):
 
     def forward(self, fields: Array, batch: Batch) -> tuple[Array, None]:
         """Numeric fields come before multi-valued ones, so a number's slot is its field."""
-        if not len(self.numeric):
-            return fields.reshape(len(batch), -1), None
         vectors = fields.take(self.embedded, axis=1).reshape(len(batch), -1)
         missing = batch.ids.take(self.numeric, axis=1) == self.missing_rows
         x = 1 if batch.x is None else batch.x.take(self.numeric, axis=1)
@@ -29,8 +27,6 @@ class Stack(Layer):
 
     def backward(self, dy: Array, cache: None) -> Array:
         """Cut the gradient where the vectors were joined. The numbers' part has nowhere to go."""
-        if not len(self.numeric):
-            return dy.reshape(-1, *self.field_shape)
         n_embedded, size = len(self.embedded), self.field_shape[1]
         dfields = np.zeros((len(dy), *self.field_shape), dy.dtype)
         dfields[:, self.embedded] = dy[:, : n_embedded * size].reshape(len(dy), n_embedded, size)

@@ -1,4 +1,4 @@
-"""DRN and its rivals, choosing lists on the simulated news site."""
+"""DRN and its baselines, choosing lists on the simulated news site."""
 
 from .running import AGENTS, Simulation, simulate
 

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..data.news import LIST_LENGTH, Visits
 from ..nn.types import Array, Ids, Rng
+from .news_site import LIST_LENGTH, Visits
 
 
 class Agent(ABC):

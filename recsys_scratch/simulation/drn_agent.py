@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from ..data.news import LIST_LENGTH, NEWS_WIDTH, STATE_WIDTH, TICKS_A_DAY, Visits
 from ..models.drn import (
     DRN,
     FIRST_ACTIVENESS,
@@ -20,7 +19,8 @@ from ..nn.optimizers import Adam
 from ..nn.parameter import Mode
 from ..nn.types import Array, Count, Fraction, Ids, Mask, NonNegative, Positive, Rng, Widths
 from .agent import Agent, Replay, best_first, epsilon_greedy
-from .rivals import BATCH_SIZE, OFFLINE_STEPS, STEPS_AN_HOUR
+from .baselines import BATCH_SIZE, OFFLINE_STEPS, STEPS_AN_HOUR
+from .news_site import LIST_LENGTH, NEWS_WIDTH, STATE_WIDTH, TICKS_A_DAY, Visits
 
 SECONDS_A_TICK = 24 * 3600 / TICKS_A_DAY
 SHARPNESS = 3  # in interleaving, rank r is drawn in proportion to r ** -SHARPNESS
@@ -43,10 +43,10 @@ def interleave(ours: Array, theirs: Array, length: int, rng: Rng) -> tuple[Ids, 
 
 
 class DoubleDQN:
-    """A network, its frozen copy, and steps on replayed transitions."""
+    """A network, its target network, and steps on replayed transitions."""
 
     def __init__(self, network: DRN, gamma: float, learning_rate: float, refresh: int) -> None:
-        self.network, self.frozen = network, copy.deepcopy(network)
+        self.network, self.target_network = network, copy.deepcopy(network)
         self.gamma, self.refresh = gamma, refresh
         self.optimizer = Adam(network.parameters().values(), learning_rate)
 
@@ -54,14 +54,16 @@ class DoubleDQN:
         y = past["reward"]
         if self.gamma:
             following = Requests(past["next_state"], past["next_news"])
-            q_next, q_frozen = (net.forward(following)[0] for net in (self.network, self.frozen))
-            y = double_q_target(y, self.gamma, q_next, q_frozen)
-        asked = Requests(past["state"], past["news"], past["shown"])
-        _, cache = self.network.loss(asked, Mode(rng), SquaredError(), y=y)
+            q_next, q_target = (
+                net.forward(following)[0] for net in (self.network, self.target_network)
+            )
+            y = double_q_target(y, self.gamma, q_next, q_target)
+        asked = Requests(past["state"], past["news"], past["shown"], y)
+        _, cache = self.network.loss(asked, Mode(rng), SquaredError())
         self.network.loss_backward(1.0, cache)
         self.optimizer.step()
         if self.optimizer.steps % self.refresh == 0:
-            self.frozen.restore(self.network.snapshot())
+            self.target_network.load_state_dict(self.network.state_dict())
 
 
 class DRNAgent(Agent):
@@ -88,27 +90,31 @@ class DRNAgent(Agent):
         self.replay, self.beta, self.credit = Replay(replay), beta, credit
         self.exploration, self.alpha, self.eta = exploration, alpha, eta
         self.epsilon = epsilon if exploration == "epsilon" else 0
-        self.rival, self.rival_won = copy.deepcopy(self.network), False
-        self.from_rival: Mask | None = None  # which slots of the latest lists the rival filled
+        self.explorer, self.explorer_won = copy.deepcopy(self.network), False
+        self.from_explorer: Mask | None = (
+            None  # which slots of the latest lists the explorer filled
+        )
         self.waiting: dict[int, tuple[int, float, dict[str, Array]]] = {}  # each user's last visit
 
     def take_over(self, network: DRN) -> None:
         """Go on from a trained network, of any size."""
         old = self.learner
-        self.network, self.rival = network, copy.deepcopy(network)
+        self.network, self.explorer = network, copy.deepcopy(network)
         self.learner = DoubleDQN(network, old.gamma, old.optimizer.learning_rate, old.refresh)
 
     def choose(self, visits: Visits) -> Ids:
         q, _ = self.network.forward(visits)
         if self.exploration != "duel":
             return epsilon_greedy(q, self.epsilon, self.rng)
-        self.rival.restore(perturbed(self.network.snapshot(), self.alpha, self.rng))
-        shown, self.from_rival = interleave(q, self.rival.forward(visits)[0], LIST_LENGTH, self.rng)
+        self.explorer.load_state_dict(perturbed(self.network.state_dict(), self.alpha, self.rng))
+        shown, self.from_explorer = interleave(
+            q, self.explorer.forward(visits)[0], LIST_LENGTH, self.rng
+        )
         return shown
 
     def observe(self, visits: Visits, shown: Ids, clicks: Array) -> None:
-        if self.from_rival is not None:
-            self.rival_won = clicks[self.from_rival].sum() > clicks[~self.from_rival].sum()
+        if self.from_explorer is not None:
+            self.explorer_won = clicks[self.from_explorer].sum() > clicks[~self.from_explorer].sum()
         if self.credit == "list":
             clicks = np.broadcast_to(clicks.sum(axis=1, keepdims=True), clicks.shape)
         now = {"state": visits.state, "news": visits.news, "shown": shown, "reward": clicks}
@@ -141,7 +147,7 @@ class DRNAgent(Agent):
         self.train(OFFLINE_STEPS)
 
     def update(self, tick: int) -> None:
-        if self.rival_won:  # the minor update, each half hour
-            weights = moved_toward(self.network.snapshot(), self.rival.snapshot(), self.eta)
-            self.network.restore(weights)
+        if self.explorer_won:  # the minor update, each half hour
+            weights = moved_toward(self.network.state_dict(), self.explorer.state_dict(), self.eta)
+            self.network.load_state_dict(weights)
         self.train(STEPS_AN_HOUR * (tick % 2))  # the major update, each hour

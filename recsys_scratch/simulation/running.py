@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from .. import settings
-from ..data.news import LIST_LENGTH, TICKS_A_DAY, NewsSite, World
 from ..errors import InputError, unknown
-from ..intervals import summarise
 from ..nn.types import Count
+from ..tasks.intervals import summarise
+from ..training import settings
 from .agent import Agent
+from .baselines import FrozenClicks, LinUCB, OnlineClicks, Oracle, Random
 from .drn_agent import DRNAgent
-from .rivals import FrozenClicks, LinUCB, OnlineClicks, Oracle, Random
+from .news_site import LIST_LENGTH, TICKS_A_DAY, NewsSite, World
 from .saving import load_network, save_network
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recsys_scratch import InputError, Recommender, metrics
 from recsys_scratch.data import planted_order, planted_relevance, split_rows
 from recsys_scratch.data.histories import Events
-from recsys_scratch.fitting import Prepared
+from recsys_scratch.training.fit import Prepared
 from recsys_scratch.models import MODELS
-from recsys_scratch.nn.sequences import Steps
+from recsys_scratch.nn.sequences import PackedSequence
 from tests.tables import dataset, fit, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")
@@ -33,7 +33,7 @@ def test_a_history_is_the_latest_strictly_earlier_events(log, asked, limit):
 
 @given(st.lists(small, min_size=1))
 def test_packing_keeps_each_event_once_and_in_order(lengths):
-    steps = Steps(lengths)
+    steps = PackedSequence(lengths)
     packed = list(zip(steps.rows, steps.times, strict=True))
     assert sorted(packed) == [(row, t) for row, n in enumerate(lengths) for t in range(n)]
     for step in steps.slices:

@@ -22,13 +22,13 @@ from recsys_scratch.models.dien import (
     relevance,
     relevance_backward,
 )
-from recsys_scratch.nn.sequences import Steps
+from recsys_scratch.nn.sequences import PackedSequence
 
 ONE = np.ones((1, 1))
 
 
 def check_gru(seed):
-    rng, steps = np.random.default_rng(seed), Steps([2, 0, 3])
+    rng, steps = np.random.default_rng(seed), PackedSequence([2, 0, 3])
     for attention in (None, rng.uniform(size=5)):
         check_layer(GRU(2, rng), rng.normal(size=(5, 2)), steps, attention, seed=seed).require()
 
@@ -71,7 +71,7 @@ def test_through_time(seed):
 @pytest.mark.exercise("dien.relevance")
 def test_relevance(seed):
     h, q, W = np.array([[1.0, 2]]), 3 * ONE, np.array([[10.0], [100]])
-    assert_allclose(relevance(h, q, W, steps=Steps([1]))[0], [630])
+    assert_allclose(relevance(h, q, W, steps=PackedSequence([1]))[0], [630])
     check_operation(relevance, relevance_backward, seed=seed).require()
 
 

@@ -19,11 +19,11 @@ from recsys_scratch.models.din import (
     dice_backward,
 )
 from recsys_scratch.nn.parameter import PREDICT, Mode
-from recsys_scratch.nn.sequences import Steps
+from recsys_scratch.nn.sequences import PackedSequence
 
 
 def check_unit(seed):
-    rng, steps = np.random.default_rng(seed), Steps([2, 0, 3])
+    rng, steps = np.random.default_rng(seed), PackedSequence([2, 0, 3])
     for softmax in (False, True):
         unit, e, q = (
             ActivationUnit(2, (3,), rng, "dice", softmax),
@@ -62,7 +62,7 @@ def test_unit(seed):
     unit = ActivationUnit(1, (2,), np.random.default_rng(seed), "relu", softmax=False).astype(float)
     unit.output.W.value[...], unit.output.bias.value[...] = 0, 1  # every weight is 1
     assert_allclose(
-        unit.forward(np.array([[2.0], [5]]), np.ones((1, 1)), Steps([2]), PREDICT)[0], [[7]]
+        unit.forward(np.array([[2.0], [5]]), np.ones((1, 1)), PackedSequence([2]), PREDICT)[0], [[7]]
     )
     check_unit(seed)
 

@@ -15,19 +15,19 @@ from recsys_scratch.models.drn import (
     activeness_on_return,
     double_q_target,
     duel,
-    duel_backward,
+    dueling_q_backward,
 )
 
 
 @pytest.mark.exercise("drn.duel")
 def test_duel(seed):
     assert_allclose(duel(np.array([[1.0], [7]]), np.array([[1.0, 3], [9, 9]]))[0], [[0, 2], [7, 7]])
-    check_operation(duel, duel_backward, seed=seed).require()
+    check_operation(duel, dueling_q_backward, seed=seed).require()
 
 
-@pytest.mark.exercise("drn.duel_backward")
+@pytest.mark.exercise("drn.dueling_q_backward")
 def test_duel_backward(seed):
-    check_operation(duel, duel_backward, seed=seed).require()
+    check_operation(duel, dueling_q_backward, seed=seed).require()
 
 
 @pytest.mark.exercise("drn.double_q_target")

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from recsys_scratch import InputError, Recommender
 from recsys_scratch.models.wide_deep import Wide
 from recsys_scratch.nn.optimizers import FTRL, AdaGrad
-from recsys_scratch.training import Trainer
+from recsys_scratch.training.loop import Trainer
 from tests.tables import fit, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")

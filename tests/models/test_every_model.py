@@ -84,14 +84,14 @@ from recsys_scratch.models import MODELS
 from tests.tables import fit, shop
 for name, task in {cases}:
     path = {str(tmp_path)!r} + f"/{{name}}-{{task}}"
-    weights = fit(name, task, **MODELS[name].example_settings).model.snapshot()
+    weights = fit(name, task, **MODELS[name].example_settings).model.state_dict()
     np.savez(path + ".npz", scores=Recommender.load(path).predict(shop(seed=5)), **weights)
 """
     in_another_process(code, hash_seed=123)
     for (name, task), model in models.items():
         theirs = dict(np.load(tmp_path / f"{name}-{task}.npz"))
         assert_array_equal(theirs.pop("scores"), model.predict(shop(seed=5)))
-        np.testing.assert_equal(theirs, model.model.snapshot())
+        np.testing.assert_equal(theirs, model.model.state_dict())
 
 
 @every_model
@@ -99,7 +99,7 @@ def test_test_labels_never_reach_the_model(name):
     model, frame = fit(name), shop()
     frame.loc[model.split.test.index, "click"] ^= 1
     frame.loc[model.split.test.index, "stars"] += 7
-    np.testing.assert_equal(fit(name, frame=frame).model.snapshot(), model.model.snapshot())
+    np.testing.assert_equal(fit(name, frame=frame).model.state_dict(), model.model.state_dict())
 
 
 @every_model
@@ -174,7 +174,7 @@ def test_training_stays_in_float32(name, task):
     z, cache = model.model.forward(batch, Mode(np.random.default_rng(0)))
     model.model.backward(z, cache)
     gradients = [p.dense_grad() for p in model.model.parameters().values()]
-    weights = [a for a in model.model.snapshot().values() if a.dtype != np.int64]
+    weights = [a for a in model.model.state_dict().values() if a.dtype != np.int64]
     assert {a.dtype.name for a in [z, *gradients, *weights]} == {"float32"}
 
 

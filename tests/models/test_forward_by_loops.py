@@ -233,7 +233,7 @@ def slots_of(batch):
 @pytest.mark.parametrize(("name", "changed"), CASES)
 def test_forward_equals_a_plain_loop(name, changed):
     model, batches = build(name, **changed)
-    w = model.snapshot()
+    w = model.state_dict()
     for batch in batches:
         arguments = [[w, slots, model] for slots in slots_of(batch)]
         if model.reads == "sequences":

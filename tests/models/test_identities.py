@@ -46,7 +46,7 @@ def test_second_order_is_the_double_loop_and_ignores_a_rotation(n_rows, n_slots,
 def test_fm_on_a_user_and_an_item_is_mf():
     factorised, (batch,) = build("mf")
     machine = FM(Layout((3, 4)), np.random.default_rng(1), embedding_dim=3).astype(float)
-    machine.restore(factorised.snapshot())
+    machine.load_state_dict(factorised.state_dict())
     assert_allclose(machine.forward(batch)[0], factorised.forward(batch)[0])
 
 
@@ -62,16 +62,16 @@ def test_fm_with_zero_factors_is_linear_and_stays_so():
 def test_deepfm_is_fm_plus_a_deep_branch_in_value_and_gradient():
     deep, (batch, _) = build("deepfm")
     machine, _ = build("fm")
-    machine.restore(deep.snapshot())
+    machine.load_state_dict(deep.state_dict())
 
     def run(model, output_scale=None):
-        saved = model.snapshot()
+        saved = model.state_dict()
         if output_scale is not None:
             model.output.W.value *= output_scale
         model.clear_grads()
         z, cache = model.forward(batch, Mode(np.random.default_rng(0)))
         model.backward(np.ones_like(z), cache)
-        model.restore(saved)
+        model.load_state_dict(saved)
         return np.append(z, model.factors.table.dense_grad())
 
     assert_allclose(run(deep, 0), run(machine))
@@ -167,12 +167,12 @@ def test_cross_layers_give_one_more_degree_each_for_2d_parameters(depth):
 def test_wide_deep_without_one_part_is_the_other():
     model, (batch, _) = build("wide_deep", crosses=None)
     linear, _ = build("lr")
-    linear.restore(model.wide.snapshot())
-    both, output = model.forward(batch)[0], model.output.snapshot()
+    linear.load_state_dict(model.wide.state_dict())
+    both, output = model.forward(batch)[0], model.output.state_dict()
     model.output.W.value[:] = 0
     assert_allclose(model.forward(batch)[0], linear.forward(batch)[0])
 
-    model.output.restore(output)
+    model.output.load_state_dict(output)
     model.wide.weights.table.value[:] = 0
     e, _ = model.pool.forward(model.factors.forward(batch)[0], batch)
     deep = model.mlp.forward(model.stack.forward(e, batch)[0], PREDICT)[0] @ output["W"][:, 0]
@@ -205,7 +205,7 @@ def test_fnns_bottom_layer_holds_the_fms_logit():
 def test_nfm_with_no_hidden_layer_and_h_of_ones_is_fm_in_value_and_gradient():
     model, batches = build("nfm", hidden=(), batch_norm=False, pair_dropout=0)
     machine, _ = build("fm")
-    machine.restore(model.snapshot())
+    machine.load_state_dict(model.state_dict())
     model.output.W.value[:] = 1
     for batch in batches:
         assert_allclose(model.forward(batch)[0], machine.forward(batch)[0])

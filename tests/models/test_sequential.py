@@ -11,14 +11,14 @@ from recsys_scratch.nn.batch import Batch, Sequences
 from recsys_scratch.nn.losses import LogLoss
 from recsys_scratch.nn.parameter import PREDICT, Mode
 from recsys_scratch.nn.rows import Lookup
-from recsys_scratch.nn.sequences import Steps
+from recsys_scratch.nn.sequences import PackedSequence
 from tests.models.examples import CASES, build
 from tests.tables import fit, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")
 SEQUENTIAL = [case for case in CASES if case[0] in ("din", "dien")]
 E, Q = np.split(np.random.default_rng(0).normal(size=(5, 3)), [4])
-FOUR = Steps([4])
+FOUR = PackedSequence([4])
 
 
 def fresh(layer, *arguments, **settings):
@@ -36,7 +36,7 @@ def test_din_ignores_order_and_without_a_softmax_counts_repeats(softmax, growth)
     unit = fresh(ActivationUnit, 3, (5,), activation="dice", softmax=softmax)
     v = unit.forward(E, Q, FOUR, PREDICT)[0]
     assert_allclose(unit.forward(E[::-1], Q, FOUR, PREDICT)[0], v)
-    assert_allclose(unit.forward(np.vstack([E, E]), Q, Steps([8]), PREDICT)[0], growth * v)
+    assert_allclose(unit.forward(np.vstack([E, E]), Q, PackedSequence([8]), PREDICT)[0], growth * v)
 
 
 def test_dice_is_the_identity_at_alpha_1_and_prelu_at_variance_0():
@@ -54,7 +54,7 @@ def test_an_epoch_of_single_rows_pays_plain_l2():
         own = Lookup(events.ids[steps.rows == row])
         singles.append(Batch(batch.ids[row : row + 1]))
         past = Batch(items.ids[own.rows])
-        singles[-1].sequences = Sequences(past, Lookup(own.positions), Steps([own.ids.size]))
+        singles[-1].sequences = Sequences(past, Lookup(own.positions), PackedSequence([own.ids.size]))
     model.examples_with[...] = 0
     model.survey(singles)
     penalty = AwarePenalty(l2_aware=2, examples_with=model.examples_with)
@@ -85,19 +85,19 @@ def test_dien_minds_the_order():
 def test_short_histories_give_finite_values_and_no_auxiliary_loss(name, changed, lengths):
     model, (batch, _) = build(name, l2_aware=0, **changed)
     events = Lookup(np.arange(sum(lengths) * (1 + model.needs_decoys)) % 6)
-    batch.sequences = Sequences(batch.sequences.items, events, Steps(lengths))
+    batch.sequences = Sequences(batch.sequences.items, events, PackedSequence(lengths))
     y, mode = np.arange(6) % 2.0, Mode(np.random.default_rng(0))
     loss, cache = model.loss(batch, mode, LogLoss(), y=y)
     model.loss_backward(1.0, cache)
     assert loss == pytest.approx(LogLoss().forward(model.forward(batch, mode)[0], y=y)[0])
-    arrays = [*model.snapshot().values(), *(p.dense_grad() for p in model.parameters().values())]
+    arrays = [*model.state_dict().values(), *(p.dense_grad() for p in model.parameters().values())]
     assert all(np.isfinite(array).all() for array in arrays)
 
 
 @pytest.mark.parametrize("name", ["din", "dien"])
 def test_room_for_3_events_or_for_50_trains_the_same_weights(name):
     frame = shop().groupby("user").head(4)
-    short, long = (fit(name, frame=frame, history=n).model.snapshot() for n in (3, 50))
+    short, long = (fit(name, frame=frame, history=n).model.state_dict() for n in (3, 50))
     np.testing.assert_equal(short, long)
     unseen = fit(name, frame=frame.assign(time=0), split="random")  # every history is empty
     assert np.isfinite(unseen.predict(frame)).all()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recsys_scratch.nn.memory import aligned_zeros
 from recsys_scratch.nn.parameter import Parameter
 from recsys_scratch.nn.rows import Lookup, RowGrad, put_rows, sum_by_row
-from recsys_scratch.nn.sequences import Steps
+from recsys_scratch.nn.sequences import PackedSequence
 
 ids = arrays(np.int64, array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 9))
 dtypes = st.sampled_from([np.float32, np.float64])
@@ -54,7 +54,7 @@ def test_blocks_hold_every_row_once(n_rows, width):
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=6))
 def test_totals_over_steps_are_sums_by_row(lengths):
-    steps = Steps(np.array(lengths))
+    steps = PackedSequence(np.array(lengths))
     values = np.random.default_rng(0).normal(size=(sum(lengths), 3))
     assert_allclose(steps.totals(values), sum_by_row(values, steps.rows, len(lengths)))
 

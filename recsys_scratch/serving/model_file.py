@@ -1,0 +1,153 @@
+"""A trained model to and from its file. docs/model-file.md describes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..data.catalogue import Catalogue, Names
+from ..data.encoder import Encoder
+from ..data.features import Features, RaggedArray
+from ..data.histories import Events
+from ..data.interactions import Interactions
+from ..errors import InputError
+from ..models import MODELS, Model, model_class, model_name
+from ..nn.types import Array
+from ..tasks import TASKS, Targets
+from ..tasks.scoring import logits
+from ..training import settings
+from ..training.fit import new_model
+from ..training.fitted import Fitted
+from ..training.history import History
+from . import archive
+
+
+@dataclass(frozen=True)
+class Header:
+    model: str
+    settings: dict[str, Any]
+    encoder: Encoder
+    targets: Targets
+    names: Names | None
+    history: History
+    own_class: bool = False  # if so, `model` is only a label: it is never looked up or imported
+
+
+def save(fitted: Fitted, path: Path, rows: Features | None = None) -> None:
+    """A reader's own model is first rebuilt as `load` will do it, and must agree on `rows`."""
+    model_type, catalogue = type(fitted.model), fitted.catalogue
+    defaults = {name: p.default for name, p in settings.accepted_by(model_type).items()}
+    header = Header(
+        fitted.name,
+        # A default that is a function can't be written, and needn't be.
+        {k: v for k, v in fitted.settings.items() if not (callable(v) and v is defaults[k])},
+        fitted.encoder,
+        fitted.task.targets,
+        catalogue.names if catalogue else None,
+        fitted.history,
+        own_class=model_type not in MODELS.values(),
+    )
+    try:
+        described = TypeAdapter(Header).dump_python(header, mode="json")
+    except ValueError as error:
+        advice = "A setting must be a number, a text or a list of them to be saved."
+        raise InputError(f"{advice} {error}") from None
+    weights = fitted.model.state_dict()
+    if header.own_class and rows is not None:
+        copy, _ = _restored(model_type, TypeAdapter(Header).validate_python(described), weights)
+        _require_same_scores(fitted.model, copy, rows.take(np.arange(min(len(rows), 256))))
+    archive.write(path, described, weights, _catalogue_arrays(catalogue) if catalogue else {})
+
+
+def _require_same_scores(model: Model, copy: Model, rows: Features) -> None:
+    advice = (
+        f"{type(model).__name__} would score differently once it is loaded, so it isn't saved. "
+        "Keep whatever it learns or computes from the data in a Parameter or a Buffer."
+    )
+    try:
+        same = np.allclose(logits(copy, rows), logits(model, rows), rtol=1e-4, atol=1e-4)
+    except Exception as error:
+        raise InputError(f"{advice} The copy raised {error!r}.") from error
+    if not same:
+        raise InputError(advice)
+
+
+def load(path: Path, model_type: type[Model] | None = None) -> Fitted:
+    with archive.opened(path) as (described, weights, arrays):
+        name = described["model"]
+        if not described.get("own_class"):
+            model_type, wanted = model_class(name), model_type
+            if wanted not in (None, model_type):
+                raise InputError(f"{path} holds the package's {name}, so it needs no other class.")
+        elif model_type is None or model_name(model_type) != name:
+            raise InputError(
+                f"{path} holds a model of the class {name!r}, but not its code. Give that class: "
+                "model=TheClass in Python, or --model file.py:TheClass to a command."
+            )
+        header = TypeAdapter(Header).validate_python(described)
+        model, chosen = _restored(model_type, header, weights)
+        catalogue = _catalogue(header.names, arrays) if header.names else None
+        task = settings.build(TASKS[header.encoder.schema.task], chosen, header.targets, catalogue)
+        return Fitted(name, chosen, header.encoder, catalogue, task, model, header.history)
+
+
+def _restored(
+    model_type: type[Model], header: Header, weights: Mapping[str, Array]
+) -> tuple[Model, dict[str, Any]]:
+    given = settings.parse(model_type, header.settings)
+    chosen = settings.resolve(model_type, header.encoder.schema.task, given)
+    model, _ = new_model(model_type, chosen, header.encoder.layout)
+    try:
+        model.load_state_dict(weights)
+    except ValueError as error:
+        if not header.own_class:
+            raise
+        raise InputError(
+            f"A new {header.model} doesn't fit the trained one's arrays: {error}. Its constructor "
+            "must make each of them, in its final shape or else empty."
+        ) from None
+    return model, chosen
+
+
+def _catalogue_arrays(catalogue: Catalogue) -> dict[str, Array]:
+    arrays = {
+        "item_fields": catalogue.item_fields,
+        "popularity": catalogue.popularity,
+        "trained": catalogue.trained.keys,
+        "seen": catalogue.seen.keys,
+    }
+    if catalogue.events:
+        arrays |= {f"events/{f.name}": getattr(catalogue.events, f.name) for f in fields(Events)}
+    for side, rows in (("items", catalogue.item_rows), ("users", catalogue.user_rows)):
+        arrays[f"{side}/ids"] = rows.ids
+        if rows.x is not None:
+            arrays[f"{side}/x"] = rows.x
+        for number, bag in enumerate(rows.bags):
+            arrays |= {f"{side}/{number}/{n}": a for n, a in vars(bag).items() if a is not None}
+    return arrays
+
+
+def _catalogue(names: Names, arrays: Mapping[str, Array]) -> Catalogue:
+    def rows(side: str) -> Features:
+        bags: list[RaggedArray] = []
+        while f"{side}/{len(bags)}/values" in arrays:
+            path = f"{side}/{len(bags)}/"
+            values, starts, lengths = (arrays[path + n] for n in ("values", "starts", "lengths"))
+            bags.append(RaggedArray(values, starts, lengths, arrays.get(path + "x")))
+        return Features(arrays[f"{side}/ids"], arrays.get(f"{side}/x"), tuple(bags))
+
+    return Catalogue(
+        names,
+        arrays["item_fields"],
+        rows("items"),
+        rows("users"),
+        arrays["popularity"],
+        Interactions(arrays["trained"], len(names.items)),
+        Interactions(arrays["seen"], len(names.items)),
+        Events(*(arrays[f"events/{f.name}"] for f in fields(Events)))
+        if "events/users" in arrays
+        else None,
+    )

@@ -1,0 +1,158 @@
+"""Simple predictors that a model has to beat. Each picks its own setting on validation rows."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.catalogue import Catalogue
+from ..data.examples import Examples
+from ..data.interactions import Interactions
+from ..errors import warn
+from ..metrics import as_loss
+from ..nn.types import Array, Ids
+from .base import Task
+from .prediction import Click, RowTask
+from .ranking import Ranking
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+SHRINKAGES = (0.5, 1, 2, 4, 8, 16, 64)
+NEIGHBOURS = (25, 100, 400)
+KNN_MAX_ITEMS = 30_000
+KNN_MAX_PAIRS = 2e9  # the sum over users of their item count squared
+
+
+class Mean:
+    """The training mean, for every row."""
+
+    def __init__(self, train: Examples) -> None:
+        self.mean = train.y.mean()
+
+    def __call__(self, rows: Examples) -> Array:
+        return np.full(len(rows), self.mean)
+
+
+class Biases:
+    """A constant plus one number for the item and one for the user, each shrunk toward zero."""
+
+    def __init__(
+        self, train: Examples, task: RowTask, shrinkage: float, with_users: bool = True
+    ) -> None:
+        self.task, y = task, task.labels(train.y)
+        # Place 0 is for ids that training lacks, and stays zero.
+        self.item_bias = np.zeros(train.items.max() + 2)
+        self.user_bias = np.zeros(train.users.max() + 2)
+        sides = [(self.item_bias, train.items + 1), (self.user_bias, train.users + 1)]
+        z, logistic = np.full(len(train), task.base_logit), isinstance(task, Click)
+        for _ in range(12):
+            for bias, ids in sides[: 1 + with_users]:
+                # One Newton step on each bias, with the other side held still.
+                fitted = task.link(z) if logistic else z
+                curvature = fitted * (1 - fitted) if logistic else None
+                gradient = np.bincount(ids, fitted - y) + shrinkage * bias
+                step = (gradient / (np.bincount(ids, curvature) + shrinkage)).clip(-1, 1)
+                step[0] = 0
+                bias -= step
+                z -= step[ids]
+
+    def __call__(self, rows: Examples) -> Array:
+        z = np.full(len(rows), self.task.base_logit)
+        for bias, ids in ((self.item_bias, rows.items + 1), (self.user_bias, rows.users + 1)):
+            z += bias[np.where(ids < len(bias), ids, 0)]  # eq. 1.12
+        return self.task.link(z)
+
+
+class Popularity:
+    """Ranks items by their number of training rows, the same for everyone."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.counts = catalogue.popularity
+
+    def __call__(self, rows: Examples, items: Ids) -> Array:
+        return self.counts[items] + np.zeros((len(rows), 1))
+
+
+class ItemKNN:
+    """Scores an item by its summed similarity to the user's items, among its nearest neighbours."""
+
+    def __init__(self, pairs: Interactions, neighbours: Ids, similarity: Array) -> None:
+        from scipy.sparse import csr_array
+
+        n_items, k = neighbours.shape
+        self.interactions = _matrix(pairs)
+        targets = np.arange(n_items).repeat(k)
+        self.weights = csr_array(
+            (similarity.ravel(), (neighbours.ravel(), targets)), (n_items,) * 2
+        )
+
+    def __call__(self, rows: Examples, items: Ids) -> Array:
+        users = rows.users.clip(
+            max=self.interactions.shape[0] - 1
+        )  # the last row is empty, for new users
+        scores = (self.interactions[users] @ self.weights).toarray()  # eq. 1.13
+        return np.take_along_axis(scores, np.atleast_2d(items), axis=1)
+
+
+def _matrix(pairs: Interactions) -> "csr_array":
+    from scipy.sparse import csr_array  # slow to import, and only item-kNN needs it
+
+    users, items = pairs.pairs()
+    ones = np.ones(len(users), np.float32)
+    return csr_array((ones, (users, items)), shape=(users.max() + 2, pairs.n_items))
+
+
+def nearest_items(pairs: Interactions, k: int, shrinkage: float = 10) -> tuple[Ids, Array]:
+    """Each item's k most similar others, best first, and their similarities.  -> (items, k) twice
+
+    Similarity is the cosine of two items' sets of users, shrunk where those sets are small.
+    """
+    interactions = _matrix(pairs)
+    by_item, norms, k = (
+        interactions.T.tocsr(),
+        np.sqrt(interactions.sum(axis=0)),
+        min(k, pairs.n_items),
+    )
+    neighbours, similarities = [], []
+    for start in range(0, pairs.n_items, 256):
+        block = np.arange(start, min(start + 256, pairs.n_items))
+        # eq. 1.1
+        cosine = (by_item[block] @ interactions).toarray() / (
+            norms[block, None] * norms + shrinkage
+        )
+        cosine[block - start, block] = 0
+        top = np.argpartition(-cosine, k - 1, axis=1)[:, :k]
+        order = np.argsort(-np.take_along_axis(cosine, top, axis=1), axis=1, kind="stable")
+        neighbours.append(np.take_along_axis(top, order, axis=1))
+        similarities.append(np.take_along_axis(cosine, neighbours[-1], axis=1))
+    return np.vstack(neighbours), np.vstack(similarities)
+
+
+def fit_baselines(task: Task, train: Examples, valid: Examples) -> dict[str, Any]:
+    """The baselines that suit the task and the columns, as scorers for the task's tests.
+
+    Without validation rows, those that have a setting to choose are left out.
+    """
+    measure = task.validation(valid).measure
+
+    def best(candidates: Iterable[Any]) -> Any:
+        return min(candidates, key=lambda c: as_loss(task.monitor, measure(c)[task.monitor]))
+
+    baselines: dict[str, Any] = {}
+    if isinstance(task, RowTask):
+        baselines["mean"] = Mean(train)
+        if train.items.max() >= 0 and len(valid):
+            baselines["item bias"] = best(Biases(train, task, s, False) for s in SHRINKAGES)
+            baselines["user + item bias"] = best(Biases(train, task, s) for s in SHRINKAGES)
+    elif isinstance(task, Ranking):
+        baselines["popularity"] = Popularity(task.catalogue)
+        pairs = task.catalogue.trained
+        n_pairs = np.square(np.bincount(pairs.pairs()[0])).sum()
+        if pairs.n_items > KNN_MAX_ITEMS or n_pairs > KNN_MAX_PAIRS:
+            warn("The log is too large for the item-kNN baseline, which is left out.")
+        elif len(valid):
+            near, similar = nearest_items(pairs, max(NEIGHBOURS))
+            candidates = (ItemKNN(pairs, near[:, :k], similar[:, :k]) for k in NEIGHBOURS)
+            baselines["item-kNN"] = best(candidates)
+    return baselines

@@ -1,0 +1,88 @@
+"""Running a trained model over many rows, a bounded number at a time."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ..data.batching import grouped_parts, ordered_parts
+from ..data.catalogue import Catalogue
+from ..data.features import Features
+from ..errors import Diverged
+from ..models import Model
+from ..nn.batch import Batch
+from ..nn.parameter import PREDICT, find_all
+from ..nn.types import Array, Ids
+from .sampling import GROUPED_BY
+
+CHUNK = 1024  # rows in one forward pass
+CHUNK_BYTES = 2**27  # or fewer, if they would take more memory than this
+FEW_ROWS = 16  # which aren't worth measuring
+GROUPS = 256  # or groups of rows, for a model that is trained on them
+SCORES_AT_ONCE = 2**18
+
+
+def bytes_per_row(model: Model, rows: Features) -> int:
+    """About what a row adds to a step: three times what the longest adds to the model's cache."""
+
+    def cached(n_copies: int) -> int:
+        _, cache = model.forward(rows.take(np.full(n_copies, longest)).batch(), PREDICT)
+        return sum(array.nbytes for array in find_all(np.ndarray, cache).values())
+
+    longest = rows.longest_row()
+    with np.errstate(all="ignore"):
+        return 3 * abs(cached(1) - cached(2))
+
+
+def batches(model: Model, rows: Features) -> Iterator[tuple[Ids, Batch]]:
+    """The rows a chunk at a time, each with its row numbers."""
+    if model.sampling in GROUPED_BY:
+        chunks = grouped_parts(rows.ids[:, GROUPED_BY[model.sampling]], GROUPS)
+    else:
+        row_bytes = bytes_per_row(model, rows) if len(rows) > FEW_ROWS else 0
+        chunks = ordered_parts(len(rows), min(CHUNK, 1 + CHUNK_BYTES // (1 + row_bytes)))
+    return ((chunk, rows.take(chunk).batch()) for chunk in chunks)
+
+
+def blocks(n_rows: int, n_candidates: int) -> list[Ids]:
+    """The rows in order, few enough at a time to hold a score for each of their candidates."""
+    return ordered_parts(n_rows, max(1, SCORES_AT_ONCE // max(1, n_candidates)))
+
+
+def logits(model: Model, rows: Features) -> Array:
+    """The model's raw score for each row, in predict mode.  -> (R,)"""
+    z = np.empty(len(rows))
+    with np.errstate(all="ignore"):  # a score that isn't finite is reported below
+        for chunk, batch in batches(model, rows):
+            z[chunk], _ = model.forward(batch, PREDICT)
+    return _finite(z)
+
+
+def _finite(z: Array) -> Array:
+    if not np.isfinite(z).all():
+        raise Diverged("The model's scores aren't finite. Train it with a lower learning_rate.")
+    return z
+
+
+def item_logits(model: Model, catalogue: Catalogue, rows: Features, items: Ids) -> Array:
+    """The score of each row with each of its candidate items put in.  (R, C) -> (R, C)"""
+    repeated = rows.take(np.arange(len(rows)).repeat(items.shape[1]))
+    return logits(model, catalogue.with_items(repeated, items.ravel())).reshape(items.shape)
+
+
+def catalogue_logits(
+    model: Model, catalogue: Catalogue, items: Ids | None = None
+) -> Callable[[Features], Array]:
+    """A function from rows to their scores for these items, or all, until the weights change."""
+    chosen = np.arange(catalogue.n_items) if items is None else items
+    product = model.item_scorer(
+        catalogue.item_rows.take(chosen).only(catalogue.item_fields).batch()
+    )
+
+    def score(rows: Features) -> Array:
+        if product:
+            return _finite(product(rows.batch()))
+        return item_logits(
+            model, catalogue, rows, np.broadcast_to(chosen, (len(rows), len(chosen)))
+        )
+
+    return score

@@ -1,0 +1,123 @@
+"""A whole fit: building the model, giving it its start, and running the loop."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..data.cold_start import with_unknown_item_copies
+from ..data.encoded_split import EncodedSplit
+from ..data.examples import Examples
+from ..errors import InputError
+from ..models import Model, model_name
+from ..models.base import Pretrainable, prepare_all
+from ..nn.batch import Layout, TrainingSet
+from ..nn.embedding import Embedding, regularise
+from ..nn.memory import counting_weights
+from ..nn.optimizers import OPTIMIZERS, Optimizer
+from ..nn.parameter import Table
+from ..nn.types import Rng
+from ..tasks import TASKS, Metrics, Targets, Task
+from ..tasks.sampling import draw_epoch
+from . import settings
+from .fitted import Fitted
+from .history import History
+from .loop import Schedule, Trainer
+from .memory import require_room_for_a_step, require_room_for_an_epoch
+from .vectors import put_vectors
+
+
+def train(
+    model_type: type[Model],
+    given: Mapping[str, Any],
+    rows: EncodedSplit,
+    starts: Sequence[Fitted],
+    vectors: Mapping[str, pd.DataFrame],
+    progress: bool,
+) -> Fitted:
+    """Train a new model, after any first stages that `starts` don't stand for."""
+    encoder, task_name, began = rows.encoder, rows.encoder.schema.task, time.perf_counter()
+    chosen = settings.resolve(model_type, task_name, given)
+    task = settings.build(TASKS[task_name], chosen, Targets.of(rows.train.y), rows.catalogue)
+    schedule = settings.build(Schedule, chosen)
+    model, rng = new_model(model_type, chosen, encoder.layout)
+    _require_use(model, given)
+
+    examples = rows.train
+    if model.parts(Embedding):  # which has an unknown item to train
+        examples = with_unknown_item_copies(examples, rows.new_item_rows, encoder.layout)
+    n_examples = len(examples) * (1 + chosen.get("negatives", 0))
+    require_room_for_an_epoch(n_examples)
+    prepare(model, task, examples, schedule.batch_size, rng)
+    require_room_for_a_step(model, examples.features, min(schedule.batch_size, n_examples))
+
+    if isinstance(model, Pretrainable) and chosen.get("pretrain"):
+        if not starts:
+            starts = []
+            for stage in model.first_stages():
+                shared = settings.for_first_stage(stage, task_name, given, chosen)
+                starts.append(train(stage.model, shared, rows, [], vectors, progress))
+        model.start_from(*(start.model for start in starts))
+    else:
+        for field, table in vectors.items():
+            put_vectors(model, encoder, field, table)
+
+    validation, scorer = task.validation(rows.valid), task.scorer(model)
+    untrained, tables = encoder.fields_without_unknowns(examples.features), model.parts(Table)
+
+    def validate() -> Metrics:
+        for table in tables:
+            table.average_unknown_rows(untrained)
+        return validation.measure(scorer) if len(rows.valid) else {task.monitor: None}
+
+    if model.sampling is None:  # `prepare` has solved it
+        solved = {"loss": None, "seconds": time.perf_counter() - began, **validate()}
+        history = History(task.monitor, [solved], kept_epoch=1)
+    else:
+        history = trainer(model, task, chosen, rng, progress).fit(examples, validate)
+    history.first_stages = [start.history for start in starts]
+    return Fitted(model_name(model_type), chosen, encoder, rows.catalogue, task, model, history)
+
+
+def new_model(
+    model_type: type[Model], chosen: Mapping[str, Any], layout: Layout
+) -> tuple[Model, Rng]:
+    """The model as its seed starts it, and the source of all further randomness."""
+    rng = np.random.default_rng(chosen["seed"])
+    with counting_weights():
+        return settings.build(model_type, chosen, layout, rng), rng
+
+
+def _require_use(model: Model, given: Mapping[str, Any]) -> None:
+    if model.sampling is None:
+        return
+    name = type(model).__name__
+    if not model.parameters():
+        raise InputError(f"{name} has nothing to learn. Keep each array of weights in a Parameter.")
+    for setting in settings.accepted_by(regularise):
+        if given.get(setting) and not model.parts(Embedding):
+            raise InputError(f"{setting} would have no effect: {name} has no Embedding.")
+
+
+def prepare(model: Model, task: Task, rows: Examples, batch_size: int, rng: Rng) -> None:
+    """Show a new model its training rows."""
+    train = TrainingSet(
+        rows.features.ids,
+        task.labels(rows.y),
+        task.base_logit,
+        lambda: draw_epoch(model.sampling, task, rows, batch_size, rng),
+    )
+    prepare_all(model, train)
+
+
+def trainer(
+    model: Model, task: Task, chosen: Mapping[str, Any], rng: Rng, progress: bool = False
+) -> Trainer:
+    """The chosen optimizer takes every parameter that the model's own optimizers leave."""
+    settings.build(regularise, chosen, model)
+    own = model.own_optimizers(chosen["batch_size"])
+    left = [p for p in model.parameters().values() if not any(p in o.states for o in own)]
+    main: Optimizer = settings.build(OPTIMIZERS[chosen["optimizer"]], chosen, left)
+    return Trainer(model, task, [main, *own], settings.build(Schedule, chosen), rng, progress)
