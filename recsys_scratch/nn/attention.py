@@ -24,7 +24,7 @@ def softmax_backward(da: Array, cache: SoftmaxCache) -> Array:
     """The gradient of s.  (B, P) -> (B, P)"""
     (a,) = cache
     # BEGIN SOLUTION
-    return a * (da - np.vecdot(a, da, keepdims=True))  # eq. 15.11
+    return a * (da - np.vecdot(a, da)[..., None])  # eq. 15.11
     # END SOLUTION
 
 

@@ -19,7 +19,7 @@ class L2Cache(NamedTuple):
 def l2_penalty(w: Array, *, strength: Array | float) -> tuple[Array, L2Cache]:
     """Half of each row's squared length times its strength, summed.  (R, K), (R, 1) -> ()"""
     # BEGIN SOLUTION
-    squared_lengths = np.vecdot(w, w, keepdims=True)  # (R, 1)
+    squared_lengths = np.vecdot(w, w)[..., None]  # (R, 1)
     return 0.5 * (strength * squared_lengths).sum(), L2Cache(w, strength)  # eq. 3.7
     # END SOLUTION
 
