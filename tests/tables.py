@@ -6,7 +6,7 @@ import pandas as pd
 from recsys_scratch import Dataset, Recommender, planted_clicks
 from recsys_scratch.models import MODELS
 
-TRAINED = {name: model for name, model in MODELS.items() if model.tasks}  # all but drn
+TRAINED = MODELS
 ROLES = {"user": "user", "item": "item", "item_features": ["tags", "price"], "title": "title"}
 
 
@@ -34,7 +34,7 @@ def dataset(task="click", frame=None, timed=False):
 
 
 def is_timed(name):
-    return MODELS.get(name, name).reads == "sequences"
+    return MODELS.get(name, name).inputs == "history"
 
 
 def usual_task(name):
