@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+NEW_ENOUGH := import sys; sys.version_info >= (3, 11) or sys.exit("recsys-scratch needs Python 3.11 \
+	or later, and this is %d.%d. Name another, as in: make demo PYTHON=python3.11" % sys.version_info[:2])
 
 .PHONY: demo test lab book chapters lint
 
@@ -27,8 +29,11 @@ lint: $(VENV)/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# An environment that an older Python made, or left half made, is made again.
 $(VENV)/course: pyproject.toml requirements.txt
-	$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -c 'import pip; $(NEW_ENOUGH)' 2> /dev/null || { \
+		$(PYTHON) -c '$(NEW_ENOUGH)' && \
+		$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	@touch $@
 

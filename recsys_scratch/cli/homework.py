@@ -26,9 +26,9 @@ def list_exercises(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps([{key: getattr(e, key) for key in keys} for e in exercises]))
         return
-    print(f"{'exercise':<38}{'level':<8}points  chapter")
+    print(f"{'exercise':<40}{'level':<8}points  chapter")
     for e in exercises:
-        print(f"{e.id:<38}{e.level:<8}{e.points:>6}  {e.chapter:>7}")
+        print(f"{e.id:<40}{e.level:<8}{e.points:>6}  {e.chapter:>7}")
 
 
 @app.command()
@@ -57,7 +57,7 @@ def check(folder: Folder = Path()) -> None:
     for outcome in outcomes:
         state = "ok" if outcome.passed else "to do" if outcome.blank else "WRONG"
         state = "to fix" if state == "WRONG" and outcome.exercise.kind == "debug" else state
-        print(f"{state:<7}{outcome.exercise.id:<38}{outcome.exercise.level}")
+        print(f"{state:<7}{outcome.exercise.id:<40}{outcome.exercise.level}")
     left = [outcome for outcome in outcomes if not outcome.passed]
     print(f"\n{len(outcomes) - len(left)} of {len(outcomes)} exercises pass.")
     if left:

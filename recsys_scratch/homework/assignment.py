@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, unknown
+from .changes import current_id
 from .exercises import Exercise, course, problem_at, select, twists
 
 MANIFEST = "homework.toml"  # the assignment's name inside a student's folder
@@ -98,7 +99,7 @@ def _worth(name: str, points: float, folder: Path) -> list[Exercise]:
     if name in KEYS:
         raise InputError(f"{name} belongs above the line [exercises].")
     try:
-        chosen = select(name)
+        chosen = select(current_id(name))
     except InputError as error:
         raise InputError(f'{error} A problem of your own is named as a file: "x.py".') from None
     total = sum(exercise.points for exercise in chosen)

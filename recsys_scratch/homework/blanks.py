@@ -41,7 +41,10 @@ def starter(exercise: Exercise, assigned: Collection[str]) -> str:
             f'{region["indent"]}raise NotImplementedError("not written yet")\n'
         )
 
-    return _absolute_imports(SOLUTION.sub(blank, text), exercise.module)
+    blanked = SOLUTION.sub(blank, text)
+    if "import numpy" not in blanked:  # our answers may do without it, but a student's may not
+        blanked = blanked.replace("\nfrom .", "\nimport numpy as np\n\nfrom .", 1)
+    return _absolute_imports(blanked, exercise.module)
 
 
 def _absolute_imports(text: str, module: str) -> str:

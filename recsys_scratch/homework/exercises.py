@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from ..errors import unknown
+from ..errors import InputError, unknown
+from .changes import current_id
 
 HERE = Path(__file__).parent
 POINTS = {"easy": 1, "medium": 2, "hard": 3}
@@ -81,6 +82,8 @@ def select(name: str) -> list[Exercise]:
     """The exercise with this id, or all of this model's or layer's."""
     everything, wanted = (course() | twists()).values(), name.strip().lower()
     chosen = [exercise for exercise in everything if wanted in (exercise.id, exercise.model)]
+    if current_id(wanted) != wanted:
+        raise InputError(f"The exercise {wanted} is now called {current_id(wanted)}.")
     if not chosen:
         names = [*(e.model for e in everything), *(e.id for e in everything)]
         raise unknown("exercise or model", name, dict.fromkeys(names))

@@ -14,7 +14,9 @@ from pathlib import Path
 import pytest
 
 from ..errors import InputError, unknown
+from ..resources import GRADIENT_TESTS
 from .assignment import MANIFEST, Assignment
+from .changes import is_outdated
 from .exercises import Exercise
 from .problems import Problem
 from .trial import explain, trial
@@ -43,6 +45,19 @@ def pytest_configure(config: pytest.Config) -> None:
         limit = int(config.stash[ASSIGNMENT].megabytes * 2**20)
         for kind in (resource.RLIMIT_AS, resource.RLIMIT_FSIZE):
             resource.setrlimit(kind, (limit, limit))
+
+
+def pytest_pycollect_makemodule(
+    module_path: Path, parent: pytest.Collector
+) -> pytest.Module | None:
+    """An earlier version's tests can't be imported, so today's run in their place."""
+    if (
+        ASSIGNMENT in parent.config.stash
+        and module_path.name.startswith("test_")
+        and is_outdated(module_path)
+    ):
+        return pytest.Module.from_parent(parent, path=GRADIENT_TESTS / module_path.name)
+    return None
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

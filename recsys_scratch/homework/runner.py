@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from ..errors import InputError
 from ..resources import PACKAGE
 from .assignment import MANIFEST, Assignment
+from .changes import what_changed
 from .exercises import Exercise
 from .handout import template, test_files
 
@@ -85,9 +86,12 @@ def _prepare(room: Path, assignment: Assignment, submission: Path) -> dict[str, 
     for problem in assignment.own_problems:
         if problem.source.is_file():
             shutil.copyfile(problem.source, room / "problems" / problem.file)
-    return {
-        e.id: trouble[e.file.lower()] for e in assignment.exercises if e.file.lower() in trouble
+    copied = {path.name.lower(): path for path in (room / "work").iterdir()}
+    found = {
+        e.id: what_changed(e.id, copied) or trouble.get(e.file.lower())
+        for e in assignment.exercises
     }
+    return {name: problem for name, problem in found.items() if problem}
 
 
 def _run_pytest(

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..gradcheck.subject import Fault
+from .changes import what_changed
 from .exercises import Exercise
 from .honesty import BORROWED, Watch
 from .problems import Problem
@@ -21,6 +22,7 @@ from .values import difference
 
 WATCHED_CALLS = 3  # following a call line by line is slow
 COMPARED_CALLS = 3  # for each input; the calls after them are finite differences' nudges
+IN_PLACE = " An update must change its arrays in place: write `m[...] = `, not `m = `."
 
 
 class Candidate:
@@ -70,6 +72,7 @@ class Candidate:
     def _compared(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         n_shared = self.name.count(".")  # a method's `self` isn't copied
         copies, keyword_copies = copy.deepcopy((args[n_shared:], kwargs))
+        before = copy.deepcopy(args[n_shared:])
         right = self.answer(*args[:n_shared], *copies, **keyword_copies)
         yours = self._guarded(args, kwargs)
         found: list[str | None] = []
@@ -85,14 +88,24 @@ class Candidate:
             if name != "mode":
                 found.append(difference(value, after[name], f"after the call, {name}"))
         for message in filter(None, found):
-            advice = " An update must change its arrays in place." if right is None else ""
+            advice = (
+                IN_PLACE if right is None and _left_alone(before, args[n_shared:], copies) else ""
+            )
             raise self._fault("value", message[0].upper() + message[1:] + advice)
         return yours
+
+
+def _left_alone(before: tuple[Any, ...], yours: tuple[Any, ...], right: tuple[Any, ...]) -> bool:
+    """Whether an array that should have changed is as it was."""
+    arrays = zip(before, yours, right, strict=True)
+    return any(np.array_equal(old, a) and not np.array_equal(old, b) for old, a, b in arrays)
 
 
 @contextmanager
 def trial(exercise: Exercise, folder: Path, problem: Problem | None) -> Iterator[None]:
     """Inside, the package calls the student's function. Any objection is raised as a Fault."""
+    if changed := what_changed(exercise.id, {path.name: path for path in folder.glob("*.py")}):
+        raise Fault("outdated", changed)
     name = f"{problem.name}_backward" if problem else exercise.function
     target = cast(Any, problem.backward) if problem else package_function(exercise)
     answer, folder = clone(target), folder.resolve()

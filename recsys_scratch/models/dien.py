@@ -84,7 +84,10 @@ class BilinearAttention(Layer):
 
 
 class AUGRUCell(Cell):
-    """A GRU step whose update gate is scaled by the attention.  (n, H), (n, H), (n,) -> (n, H)"""
+    """A GRU step whose update gate is scaled by the attention.  (n, H), (n, H), (n,) -> (n, H)
+
+    As in any cell, h is its own hidden state and e its input, which here is an interest.
+    """
 
     def forward(self, h: Array, e: Array, a: Array) -> tuple[Array, Any]:
         (u, c), gates_cache = self.gates.forward(e, h)
@@ -92,15 +95,15 @@ class AUGRUCell(Cell):
         return h_next, (a, u, gates_cache, blend_cache)
 
     def backward(self, dh_next: Array, cache: Any) -> tuple[Array, Array, Array]:
-        """Gradients of h, e and a."""
+        """Gradients of h, e and a, by way of du and da."""
         a, u, gates_cache, blend_cache = cache
-        # BEGIN SOLUTION
         dh_kept, dc, ds = blend_backward(dh_next, blend_cache)  # eq. 17.10
+        # BEGIN SOLUTION
         du = a[:, None] * ds  # eq. 17.13
         da = np.vecdot(u, ds)  # eq. 17.13
+        # END SOLUTION
         de, dh_gates = self.gates.backward((du, dc), gates_cache)  # eq. 17.12
         return dh_kept + dh_gates, de, da  # eq. 17.14
-        # END SOLUTION
 
 
 class Evolution(Layer):
@@ -222,12 +225,14 @@ class DIEN(Model):
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, DIENCache]:
         packed = history_of(batch).packed
+        # BEGIN SOLUTION
         (x, q, e), embedding = self.embedding.forward(batch)  # (B, F·K), (B, D), (N, D)
         h, extractor = self.extractor.forward(packed, e)  # eq. 17.3: (N, D)
         a, attention = self.attention.forward(h, q, packed)  # eq. 17.5: (N,)
-        v, evolution = self.evolution.forward(h, a, packed)  # eq. 17.8: (B, D)
+        v, evolution = self.evolution.forward(h, a, packed)  # eq. 17.8, eq. 17.9: (B, D)
         z, head = self.head.forward(np.hstack([x, v]), mode)  # eq. 17.9
         return z, DIENCache(e, h, a, embedding, extractor, attention, evolution, head)
+        # END SOLUTION
 
     def backward(self, dz: Array, cache: DIENCache, dauxiliary: tuple[Any, Any] = (0, 0)) -> None:
         """x is `self.embedding.row_width` wide. An RNN's backward pass returns a tuple."""

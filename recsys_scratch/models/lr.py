@@ -1,4 +1,4 @@
-"""Logistic regression: one weight for each feature, and no interactions. Chapter 03."""
+"""Logistic regression (McMahan et al. 2013): a weight for each feature, and no more. Chapter 03."""
 
 from typing import Any, ClassVar, NamedTuple
 

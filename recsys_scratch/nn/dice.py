@@ -62,8 +62,8 @@ class Dice(RunningStatistics):
     def forward(self, s: Array, mode: Mode) -> tuple[Array, DiceCache | None]:
         alpha = self.alpha.value
         if not (mode.training and len(s)):  # a batch of empty histories has no events
-            p = expit((s - self.mean.value) / np.sqrt(self.variance.value + EPSILON))
-            return (alpha + (1 - alpha) * p) * s, None
+            pi = expit((s - self.mean.value) / np.sqrt(self.variance.value + EPSILON))
+            return (alpha + (1 - alpha) * pi) * s, None
         y, cache = dice(s, alpha)
         if len(s) > 1:
             self.track(cache.mean, cache.variance, len(s))

@@ -14,7 +14,7 @@ from ..data.features import Features, RaggedArray
 from ..data.histories import Events
 from ..data.interactions import Interactions
 from ..errors import InputError
-from ..models import MODELS, Model, model_class, model_name
+from ..models import MODELS, Model, model_class
 from ..nn.types import Array
 from ..tasks import TASKS, Targets
 from ..tasks.scoring import logits
@@ -82,7 +82,7 @@ def load(path: Path, model_type: type[Model] | None = None) -> Fitted:
             model_type, wanted = model_class(name), model_type
             if wanted not in (None, model_type):
                 raise InputError(f"{path} holds the package's {name}, so it needs no other class.")
-        elif model_type is None or model_name(model_type) != name:
+        elif model_type is None or model_type in MODELS.values() or model_type.__name__ != name:
             raise InputError(
                 f"{path} holds a model of the class {name!r}, but not its code. Give that class: "
                 "model=TheClass in Python, or --model file.py:TheClass to a command."

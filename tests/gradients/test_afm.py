@@ -17,10 +17,6 @@ from recsys_scratch.models.afm import (
     attention_scores_backward,
     pair_products,
     pair_products_backward,
-    softmax,
-    softmax_backward,
-    weighted_sum,
-    weighted_sum_backward,
 )
 from recsys_scratch.nn.batch import Batch, Layout
 
@@ -40,29 +36,6 @@ def test_attention_scores(seed):
 @pytest.mark.exercise("afm.attention_scores_backward")
 def test_attention_scores_backward(seed):
     check_operation(attention_scores, attention_scores_backward, seed=seed).require()
-
-
-@pytest.mark.exercise("afm.softmax")
-def test_softmax(seed):
-    assert_allclose(softmax(np.log([[1.0, 2.0, 5.0]]))[0], [[1 / 8, 2 / 8, 5 / 8]])
-    check_operation(softmax, softmax_backward, seed=seed).require()
-
-
-@pytest.mark.exercise("afm.softmax_backward")
-def test_softmax_backward(seed):
-    check_operation(softmax, softmax_backward, seed=seed).require()
-
-
-@pytest.mark.exercise("afm.weighted_sum")
-def test_weighted_sum(seed):
-    q = np.array([[[4.0, 8.0], [0.0, 4.0]]])
-    assert_allclose(weighted_sum(np.array([[0.25, 0.75]]), q)[0], [[1, 5]])
-    check_operation(weighted_sum, weighted_sum_backward, seed=seed).require()
-
-
-@pytest.mark.exercise("afm.weighted_sum_backward")
-def test_weighted_sum_backward(seed):
-    check_operation(weighted_sum, weighted_sum_backward, seed=seed).require()
 
 
 @pytest.mark.exercise("afm.attention_forward")

@@ -42,7 +42,7 @@ def test_decode_backward(seed):
 def test_forward(seed):
     rng = np.random.default_rng(seed)
     model = AutoRec(Layout((2, 1)), rng, hidden=1, activation="identity", shift=0).astype(float)
-    model.remember(np.array([[1, 3]]), np.array([4.0]))  # the first user gave the item a 4
+    model.ratings.fill(np.array([0]), np.array([0]), np.array([4.0]))  # the first user gave a 4
     model.V.value[...], model.W.value[...] = [[2], [100]], [[3], [5]]
     assert_allclose(model.forward(Batch(ids=[[2, 3], [1, 3]]))[0], [40, 24])
     check_wiring(AutoRec, seed).require()

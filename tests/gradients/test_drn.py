@@ -14,26 +14,28 @@ from recsys_scratch.models.drn import (
     DRN,
     activeness_on_return,
     double_q_target,
-    duel,
+    dueling_q,
     dueling_q_backward,
 )
 
 
-@pytest.mark.exercise("drn.duel")
-def test_duel(seed):
-    assert_allclose(duel(np.array([[1.0], [7]]), np.array([[1.0, 3], [9, 9]]))[0], [[0, 2], [7, 7]])
-    check_operation(duel, dueling_q_backward, seed=seed).require()
+@pytest.mark.exercise("drn.dueling_q")
+def test_dueling_q(seed):
+    assert_allclose(
+        dueling_q(np.array([[1.0], [7]]), np.array([[1.0, 3], [9, 9]]))[0], [[0, 2], [7, 7]]
+    )
+    check_operation(dueling_q, dueling_q_backward, seed=seed).require()
 
 
 @pytest.mark.exercise("drn.dueling_q_backward")
-def test_duel_backward(seed):
-    check_operation(duel, dueling_q_backward, seed=seed).require()
+def test_dueling_q_backward(seed):
+    check_operation(dueling_q, dueling_q_backward, seed=seed).require()
 
 
 @pytest.mark.exercise("drn.double_q_target")
 def test_double_q_target(seed):
-    rewards, live, frozen = np.array([[1.0, 0]]), np.array([[3.0, 5, 4]]), np.array([[9.0, 2, 7]])
-    assert_allclose(double_q_target(rewards, 0.5, live, frozen), [[2, 1]])
+    rewards, online, target = np.array([[1.0, 0]]), np.array([[3.0, 5, 4]]), np.array([[9.0, 2, 7]])
+    assert_allclose(double_q_target(rewards, 0.5, online, target), [[2, 1]])
     reward, q = np.random.default_rng(seed).normal(size=(2, 5, 3))
     assert_allclose(double_q_target(reward, 0.4, q, q), reward + 0.4 * q.max(axis=1, keepdims=True))
     assert_allclose(double_q_target(reward, 0, q, -q), reward)

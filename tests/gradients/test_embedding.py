@@ -21,7 +21,7 @@ def test_embedding(seed):
 
 
 @pytest.mark.exercise("embedding.embedding_backward")
-def test_a_repeated_id_collects_every_share():
+def test_a_repeated_id_collects_every_contribution():
     v, cache = embedding(np.zeros((4, 1)), Lookup([[1, 1, 2]]))
     grad = embedding_backward(np.ones_like(v), cache)
     assert hasattr(grad, "rows"), "Return a RowGrad: a dense gradient costs as much as the table."

@@ -23,7 +23,7 @@ def check_mlp(seed):
 def test_forward(seed):
     mlp = MLP(1, [1, 1], np.random.default_rng(seed)).astype(float)
     for layer, (W, b) in zip(mlp.layers, [(2, 1), (3, -4)], strict=True):
-        layer.linear.load_state_dict({"W": np.array(W), "b": np.array(b)})
+        layer.linear.load_state_dict({"W": [[W]], "b": [b]})
     assert_allclose(mlp.forward(np.array([[1.0], [-1.0]]), PREDICT)[0], [[5], [0]])
     check_mlp(seed)
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recsys_scratch.gradcheck import check_operation, check_wiring
 from recsys_scratch.homework.debugging.wide_deep_debug import ensemble, ensemble_backward
 from recsys_scratch.models.wide_deep import WideDeep, cross_product
-from recsys_scratch.nn.batch import Batch, Layout
+from recsys_scratch.nn.batch import Batch, Layout, TrainingSet
 
 
 @pytest.mark.exercise("wide_deep.cross_product")
@@ -27,7 +27,7 @@ def test_forward(seed):
     rng = np.random.default_rng(seed)
     model = WideDeep(Layout((1, 1)), rng, embedding_dim=2, hidden=(1,)).astype(float)
     model.factors.table.value[1:] = [[1, 2], [3, 4]]
-    model.survey([Batch(ids=[[1, 2], [1, 2]])])
+    model.wide.prepare(TrainingSet(None, None, 0, lambda: [Batch(ids=[[1, 2], [1, 2]])]))
     model.wide.weights.table.value[1:, 0] = [1, 2, 40]  # two features and their cross
     model.mlp.layers[0].linear.W.value[:] = 1
     model.output.W.value[:] = 100

@@ -112,3 +112,26 @@ def test_training_runs_on_the_finished_functions_only(run, tmp_path):
     assert "Your fm.second_order_backward: called 153 times." in err
     assert "Not needed by this run: mf.dot." in err
     assert "in their place: fm.second_order." in err
+
+
+ADAM = """
+def update(self, w, g, *state):
+    m, v = state
+    m{target} = self.beta1 * m + (1 - self.beta1) * g
+    v{target} = self.beta2 * v + (1 - self.beta2) * g * g
+    m_hat, v_hat = m / (1 - self.beta1**self.steps), v / (1 - self.beta2**self.steps)
+    w -= {sign}self.learning_rate * m_hat / (np.sqrt(v_hat) + self.epsilon)
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "sign", "passes", "advised"),
+    [("[:]", "", True, False), ("", "", False, True), ("[:]", "-", False, False)],
+)
+def test_textbook_adam_passes_and_only_a_rebinding_hears_of_working_in_place(
+    tmp_path, target, sign, passes, advised
+):
+    start(tmp_path, "optimizers")
+    write(tmp_path, "optimizers.adam", ADAM.format(target=target, sign=sign))
+    verdict = check_exercise("optimizers.adam")
+    assert (verdict.passed, "in place" in verdict.text) == (passes, advised)
