@@ -42,8 +42,13 @@ def usual_task(name):
     return "click" if "click" in tasks else next(iter(tasks))
 
 
+def if_trained(name, **settings):
+    """Settings of the training loop, which a closed-form model would refuse."""
+    return {} if MODELS.get(name, name).sampling is None else settings
+
+
 def fit(name, task=None, frame=None, **settings):
     task = task or usual_task(name)
-    settings = {"epochs": 2, "batch_size": 64, **settings}
+    settings = if_trained(name, epochs=2, batch_size=64) | settings
     data = dataset(task, frame, timed=is_timed(name) or "history" in settings)
     return Recommender(name, **settings).fit(data, progress=False)

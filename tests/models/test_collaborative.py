@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from recsys_scratch import Recommender
 from recsys_scratch.models.autorec import AutoRec, decode, decode_backward
-from recsys_scratch.nn.batch import Batch, Layout
+from recsys_scratch.models.base import Objective
+from recsys_scratch.nn.batch import Batch, Layout, TrainingSet
 from recsys_scratch.nn.losses import SquaredError
 from recsys_scratch.nn.parameter import PREDICT
 from tests.models.examples import build
@@ -49,17 +50,18 @@ def test_user_autorec_is_item_autorec_on_the_transpose():
 def test_a_vector_of_gaps_gives_the_biases_answer():
     rng = np.random.default_rng(0)
     model = AutoRec(Layout((2, 2)), rng, hidden=3, init_std=1)
-    model.remember(np.array([[1, 3]]), np.ones(1))
+    model.prepare(TrainingSet(np.array([[1, 3]]), np.ones(1), 0, list))
     model.mu.value[...], model.bias.value[...] = rng.normal(size=3), 0.7
     expected = model.W.value @ (1 / (1 + np.exp(-model.mu.value))) + 0.7
     assert_allclose(model.forward(Batch([[1, 4], [2, 4]]))[0], expected, rtol=1e-5)
 
 
-def test_an_epochs_shares_add_up_to_the_frobenius_penalty():
+def test_an_epochs_fractions_add_up_to_the_frobenius_penalty():
     model, (batch,) = build("autorec", dropout=0)
-    y, used = model.forward(batch)[0], np.unique(model.places(batch.ids)[1])
+    y, used = model.forward(batch)[0], model.locate(batch.ids)[1].rows
     parts = [slice(0, 2), slice(2, None)]
-    losses = [model.loss(Batch(batch.ids[p]), PREDICT, SquaredError(), y=y[p])[0] for p in parts]
+    objective = Objective(model, SquaredError())
+    losses = [objective.forward(Batch(batch.ids[p], labels=y[p]), PREDICT)[0] for p in parts]
     norms = sum(np.square(w.value[used]).sum() for w in (model.V, model.W))
     assert 2 * np.dot(losses, [2, len(y) - 2]) == pytest.approx(model.frobenius / 2 * norms)
 

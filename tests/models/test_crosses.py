@@ -96,6 +96,11 @@ def test_ftrl_trains_the_wide_table_and_adagrad_all_the_rest(monkeypatch):
         assert owners[parameter] is (FTRL if name == "wide.weights.table" else AdaGrad)
 
 
-def test_a_model_outside_the_registry_trains_but_is_not_saved(tmp_path):
-    with pytest.raises(InputError, match="Wide isn't in the registry"):
-        fit(Wide).save(tmp_path / "model")
+def test_the_wide_part_alone_is_saved_and_needs_its_class_to_load(tmp_path):
+    model = fit(Wide)
+    model.save(tmp_path / "model")
+    assert_allclose(
+        Recommender.load(tmp_path / "model", Wide).predict(shop()), model.predict(shop())
+    )
+    with pytest.raises(InputError, match="the class 'Wide', but not its code"):
+        Recommender.load(tmp_path / "model")

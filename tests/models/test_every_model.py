@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +14,22 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recsys_scratch import Dataset, InputError, Recommender, check_model, metrics, planted_clicks
 from recsys_scratch.data.examples import features_of
 from recsys_scratch.gradcheck.examples import example_model
+from recsys_scratch.gradcheck.wiring import CHECKABLE
 from recsys_scratch.models import MODELS
 from recsys_scratch.nn.batch import Batch
 from recsys_scratch.nn.losses import BprLoss, LogLoss
 from recsys_scratch.nn.parameter import Mode
-from tests.tables import TRAINED, dataset, fit, is_timed, shop, usual_task
+from recsys_scratch.training.settings import resolve
+from tests.models.examples import WITH_GRADIENTS
+from tests.models.references import REFERENCES
+from tests.tables import dataset, fit, if_trained, is_timed, shop, usual_task
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")
-every_model = pytest.mark.parametrize("name", TRAINED)
+every_model = pytest.mark.parametrize("name", MODELS)
+with_gradients = pytest.mark.parametrize("name", WITH_GRADIENTS)
+with_targets = pytest.mark.parametrize(
+    "name", [name for name in MODELS if usual_task(name) != "ranking"]
+)
 every_task = pytest.mark.parametrize(
     ("name", "task"), [(name, task) for name, model in MODELS.items() for task in model.tasks]
 )
@@ -29,11 +38,7 @@ ROOT = Path(__file__).parents[2]
 
 def tiny(name):
     """Settings with every part switched on."""
-    return dict(MODELS[name].example_settings)
-
-
-def unpenalised(name):
-    return {"frobenius": 0, "dropout": 0, "shift": 3} if name == "autorec" else {"l2": 0}
+    return dict(MODELS[name].check_settings[0])
 
 
 def planted(name, n_rows, fields, main):
@@ -57,7 +62,11 @@ def in_another_process(code, hash_seed):
     )
 
 
-@pytest.mark.parametrize("name", MODELS)
+def test_each_model_has_a_references_file_and_each_file_a_model():
+    assert sorted(REFERENCES) == sorted(MODELS), "See tests/models/references/__init__.py."
+
+
+@pytest.mark.parametrize("name", [*WITH_GRADIENTS, *sorted(CHECKABLE.keys() - MODELS)])
 def test_gradients(name):
     check_model(name, seed=1).require()
 
@@ -84,7 +93,7 @@ from recsys_scratch.models import MODELS
 from tests.tables import fit, shop
 for name, task in {cases}:
     path = {str(tmp_path)!r} + f"/{{name}}-{{task}}"
-    weights = fit(name, task, **MODELS[name].example_settings).model.state_dict()
+    weights = fit(name, task, **MODELS[name].check_settings[0]).model.state_dict()
     np.savez(path + ".npz", scores=Recommender.load(path).predict(shop(seed=5)), **weights)
 """
     in_another_process(code, hash_seed=123)
@@ -102,11 +111,13 @@ def test_test_labels_never_reach_the_model(name):
     np.testing.assert_equal(fit(name, frame=frame).model.state_dict(), model.model.state_dict())
 
 
-@every_model
+@with_targets
 def test_random_labels_give_chance_auc(name):
     noise = planted(name, 20_000, {"user": 300, "item": 300, "hour": 5}, main=0)
-    settings = tiny(name) | unpenalised(name)
-    model = Recommender(name, epochs=3, patience=None, learning_rate=0.02, **settings)
+    settings = tiny(name) | REFERENCES[name].UNPENALISED
+    model = Recommender(
+        name, **if_trained(name, epochs=3, patience=None, learning_rate=0.02), **settings
+    )
     test = model.fit(noise, progress=False).split.test
     assert metrics.auc(test["click"], model.predict(test)) == pytest.approx(0.5, abs=0.04)
 
@@ -114,7 +125,7 @@ def test_random_labels_give_chance_auc(name):
 @every_model
 def test_33_rows_at_batch_size_32_with_one_dimension(name):
     settings = tiny(name) | ({"embedding_dim": 1} if "embedding_dim" in tiny(name) else {})
-    model = Recommender(name, epochs=2, batch_size=32, **settings)
+    model = Recommender(name, **if_trained(name, epochs=2, batch_size=32), **settings)
     model.fit(
         dataset(usual_task(name), shop(33), is_timed(name)), valid=shop(9, seed=1), progress=False
     )
@@ -122,19 +133,20 @@ def test_33_rows_at_batch_size_32_with_one_dimension(name):
     assert np.isfinite(model.predict(shop(5))).all()
 
 
-@every_model
+@with_targets
 def test_it_can_overfit_a_tiny_batch(name):
     frame = shop(16).assign(item=range(16), click=[0, 1] * 8)
-    model = Recommender(name, epochs=200, patience=None, learning_rate=0.02, **unpenalised(name))
+    schedule = if_trained(name, epochs=200, patience=None, learning_rate=0.02)
+    model = Recommender(name, **schedule, **REFERENCES[name].UNPENALISED)
     model.fit(dataset(usual_task(name), frame, is_timed(name)), valid=frame, progress=False)
     assert model.evaluate(frame)[model.history.monitor] < 0.05
 
 
-@every_model
+@with_gradients
 def test_the_data_loss_reaches_every_parameter(name):
     rng = np.random.default_rng(0)
     model, batch = tiny_model(name, rng)
-    _, cache = model.loss(batch, Mode(rng), LogLoss(), y=np.arange(len(batch)) % 2.0)
+    _, cache = model.loss(batch, Mode(rng), LogLoss())
     model.loss_backward(1.0, cache)
     assert [n for n, p in model.parameters().items() if np.abs(p.dense_grad()).max() < 1e-9] == []
 
@@ -142,25 +154,25 @@ def test_the_data_loss_reaches_every_parameter(name):
 def test_under_bpr_the_users_bias_and_the_constant_cancel():
     model, _ = tiny_model("mf", np.random.default_rng(0))
     user, liked, other = 2, 5, 6
-    batch = Batch([[user, liked], [user, other]])
-    model.loss_backward(1.0, model.loss(batch, Mode(None), BprLoss(), y=np.array([1, 0]))[1])
+    batch = Batch([[user, liked], [user, other]], labels=np.array([1, 0]))
+    model.loss_backward(1.0, model.loss(batch, Mode(None), BprLoss())[1])
     assert model.bias.grad == 0
     assert np.flatnonzero(model.linear.weights.table.dense_grad()).tolist() == [liked, other]
 
 
-@pytest.mark.parametrize("name", [name for name, model in TRAINED.items() if not model.ids_only])
+@pytest.mark.parametrize("name", [name for name in WITH_GRADIENTS if MODELS[name].inputs != "ids"])
 def test_padding_changes_no_score_and_no_gradient(name):
     model, batch = tiny_model(name, np.random.default_rng(0))
     more = ((0, 0), (0, 40))
-    wide = Batch(
-        np.pad(batch.ids, more), np.pad(batch.x, more), np.pad(batch.field_of_slot, more[1], "edge")
+    owners = np.pad(batch.field_of_slot, more[1], "edge")
+    wide = replace(
+        batch, ids=np.pad(batch.ids, more), x=np.pad(batch.x, more), field_of_slot=owners
     )
-    vars(wide).setdefault("sequences", vars(batch).get("sequences"))
     results = []
     for rows in (batch, wide):
         model.clear_grads()
         z, cache = model.forward(rows, Mode(np.random.default_rng(1)))
-        model.backward(np.arange(len(z)) - 2.0, cache)
+        model.backward(np.arange(z.size).reshape(z.shape) - 2.0, cache)
         results.append([z, *(p.dense_grad() for p in model.parameters().values())])
     for narrow, padded in zip(*results, strict=True):
         assert_allclose(narrow, padded, atol=1e-12)
@@ -168,29 +180,26 @@ def test_padding_changes_no_score_and_no_gradient(name):
 
 @every_task
 def test_training_stays_in_float32(name, task):
-    penalty = {} if name == "autorec" else {"l2_table": 0.01}
-    model = fit(name, task, epochs=1, **penalty, **tiny(name))
+    penalty = {"l2_table": 0.01} if "l2_table" in resolve(MODELS[name], task, {}) else {}
+    model = fit(name, task, **if_trained(name, epochs=1), **penalty, **tiny(name))
     batch = features_of(shop()[-9:], model.encoder, model.fitted.catalogue).batch()
     z, cache = model.model.forward(batch, Mode(np.random.default_rng(0)))
-    model.model.backward(z, cache)
+    if name in WITH_GRADIENTS:
+        model.model.backward(z, cache)
     gradients = [p.dense_grad() for p in model.model.parameters().values()]
     weights = [a for a in model.model.state_dict().values() if a.dtype != np.int64]
     assert {a.dtype.name for a in [z, *gradients, *weights]} == {"float32"}
 
 
+# Of the settings that many models take. Each references file adds its model's own.
 OTHER_VALUES = {
     "embedding_dim": 5, "init_std": 0.3, "hidden": "7", "activation": "tanh", "dropout": 0.5,
     "batch_norm": False, "learning_rate": 0.02, "epochs": 1, "batch_size": 25, "patience": 1,
     "rate_decay": 0.1, "l2": 0.5, "l2_table": 0.5, "optimizer": "adagrad", "seed": 1,
     "split_seed": 1, "min_count": 120, "monitor": "auc", "loss": "bpr", "negatives": 2,
-    "split": "time", "quantiles": 3, "pretrain": False, "product": "rank_one",
-    "linear_signal": False, "crosses": "user:hour", "wide_learning_rate": 0.5, "wide_l1": 0.1,
-    "cross_layers": 4, "cross_version": "v2", "pair_dropout": 0.6, "attention_dim": 2,
-    "attention_l2": 3.0, "anneal": True, "orientation": "user", "output": "identity",
-    "frobenius": 50, "shift": 1.0, "interaction": "mlp", "alpha": 0.9, "history": 2,
-    "pooling": "softmax",
-    "attention_hidden": (2,), "l2_aware": 9.0, "evolution": "agru", "auxiliary": 0.0,
+    "split": "time", "quantiles": 3, "pretrain": False, "anneal": True, "history": 2,
 }  # fmt: skip
+OF_ANY_MODEL = {k: v for own in REFERENCES.values() for k, v in own.OTHER_VALUES.items()}
 
 
 @every_task
@@ -198,7 +207,8 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
     # On shuffled targets validation soon worsens, so the stopping settings have something to do.
     frame = shop(300 if task != "ranking" else 150)
     frame[["click", "stars"]] = frame[["click", "stars"]].to_numpy()[::-1]
-    base = {"epochs": 7, "patience": 5, "learning_rate": 0.05, **tiny(name)}
+    base = if_trained(name, epochs=7, patience=5, learning_rate=0.05) | tiny(name)
+    others = OTHER_VALUES | REFERENCES[name].OTHER_VALUES
 
     def outcome(**changed):
         model = fit(name, task, frame, **base | changed)
@@ -212,7 +222,7 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
     settings = fit(name, task, frame, **base).settings
     usual = outcome()
     for setting, value in settings.items():
-        other = OTHER_VALUES[setting]
+        other = others[setting]
         other = (
             {"bpr": "log", "tanh": "relu", "adagrad": "adam", False: True}[other]
             if value == other
@@ -227,18 +237,19 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
                 outcome(**{setting: other})
         else:
             assert outcome(**{setting: other}) != usual, setting
-    for setting in OTHER_VALUES.keys() - settings:
-        with pytest.raises(InputError, match=setting):
-            outcome(**{setting: OTHER_VALUES[setting]})
+    for setting, other in (OF_ANY_MODEL | others).items():
+        if setting not in settings:
+            with pytest.raises(InputError, match=setting):
+                outcome(**{setting: other})
 
 
-@every_model
+@with_gradients
 def test_a_misspelt_setting_is_refused_with_the_nearest_name(name):
     with pytest.raises(InputError, match="Did you mean 'learning_rate'"):
         Recommender(name, lerning_rate=0.1)
 
 
-@every_model
+@with_targets
 def test_a_new_user_is_scored_from_the_item_not_from_noise(name):
     data = planted(name, 8000, {"user": 60, "item": 40}, main=1.0)
     model = Recommender(name).fit(data, progress=False)

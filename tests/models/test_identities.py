@@ -26,6 +26,12 @@ def normal(*shape, seed=0):
 any_fields = given(st.builds(normal, st.integers(1, 4), st.integers(2, 6), st.integers(1, 5)))
 
 
+def copy_shared(source, target):
+    """Give `target` its arrays from a larger model."""
+    state = source.state_dict()
+    target.load_state_dict({name: state[name] for name in target.state_dict()})
+
+
 def logit_gradients(model, batch):
     model.clear_grads()
     z, cache = model.forward(batch, Mode(np.random.default_rng(0)))
@@ -62,7 +68,7 @@ def test_fm_with_zero_factors_is_linear_and_stays_so():
 def test_deepfm_is_fm_plus_a_deep_branch_in_value_and_gradient():
     deep, (batch, _) = build("deepfm")
     machine, _ = build("fm")
-    machine.load_state_dict(deep.state_dict())
+    copy_shared(deep, machine)
 
     def run(model, output_scale=None):
         saved = model.state_dict()
@@ -75,9 +81,9 @@ def test_deepfm_is_fm_plus_a_deep_branch_in_value_and_gradient():
         return np.append(z, model.factors.table.dense_grad())
 
     assert_allclose(run(deep, 0), run(machine))
-    deep_share = run(deep, 1) - run(machine)
-    assert np.abs(deep_share).max() > 0.1
-    assert_allclose(run(deep, 3), run(machine) + 3 * deep_share, atol=1e-10)
+    deep_part = run(deep, 1) - run(machine)
+    assert np.abs(deep_part).max() > 0.1
+    assert_allclose(run(deep, 3), run(machine) + 3 * deep_part, atol=1e-10)
 
 
 def test_a_residual_unit_with_no_correction_is_a_relu_and_keeps_what_is_not_negative():
@@ -167,14 +173,14 @@ def test_cross_layers_give_one_more_degree_each_for_2d_parameters(depth):
 def test_wide_deep_without_one_part_is_the_other():
     model, (batch, _) = build("wide_deep", crosses=None)
     linear, _ = build("lr")
-    linear.load_state_dict(model.wide.state_dict())
+    copy_shared(model.wide, linear)
     both, output = model.forward(batch)[0], model.output.state_dict()
     model.output.W.value[:] = 0
     assert_allclose(model.forward(batch)[0], linear.forward(batch)[0])
 
     model.output.load_state_dict(output)
     model.wide.weights.table.value[:] = 0
-    e, _ = model.pool.forward(model.factors.forward(batch)[0], batch)
+    e, _ = model.factors.forward(batch)
     deep = model.mlp.forward(model.stack.forward(e, batch)[0], PREDICT)[0] @ output["W"][:, 0]
     assert_allclose(model.forward(batch)[0], deep + model.bias.value)
     assert_allclose(both, linear.forward(batch)[0] + deep)
@@ -182,10 +188,10 @@ def test_wide_deep_without_one_part_is_the_other():
 
 def test_wide_and_deep_receive_the_same_error():
     model, (_, batch) = build("wide_deep", dropout=0, batch_norm=False)
-    y = np.arange(len(batch)) % 2.0
+    y = batch.labels
     z, cache = model.forward(batch)
     error = (1 / (1 + np.exp(-z)) - y) / len(y)
-    model.loss_backward(1.0, model.loss(batch, PREDICT, LogLoss(), y=y)[1])
+    model.loss_backward(1.0, model.loss(batch, PREDICT, LogLoss())[1])
     user = batch.ids[0, 0]
     assert_allclose(
         model.wide.weights.table.dense_grad()[user], error[batch.ids[:, 0] == user].sum()
@@ -205,7 +211,7 @@ def test_fnns_bottom_layer_holds_the_fms_logit():
 def test_nfm_with_no_hidden_layer_and_h_of_ones_is_fm_in_value_and_gradient():
     model, batches = build("nfm", hidden=(), batch_norm=False, pair_dropout=0)
     machine, _ = build("fm")
-    machine.load_state_dict(model.state_dict())
+    copy_shared(model, machine)
     model.output.W.value[:] = 1
     for batch in batches:
         assert_allclose(model.forward(batch)[0], machine.forward(batch)[0])

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from recsys_scratch.models.dien import GRU, Evolve
-from recsys_scratch.models.din import ActivationUnit, Dice, compare, compare_example, dice
-from recsys_scratch.models.history_model import AwarePenalty
-from recsys_scratch.nn.batch import Batch, Sequences
+from recsys_scratch.models.dien import AGRUCell, AIGRUCell, AUGRUCell, BilinearAttention, Evolution
+from recsys_scratch.models.din import ActivationUnit, SoftmaxUnit, pair_linear, pair_linear_example
+from recsys_scratch.nn.batch import Batch, TrainingSet, UserHistory
+from recsys_scratch.nn.dice import Dice, dice
 from recsys_scratch.nn.losses import LogLoss
 from recsys_scratch.nn.parameter import PREDICT, Mode
+from recsys_scratch.nn.penalty import Penalties
+from recsys_scratch.nn.recurrent import RNN, GRUCell
 from recsys_scratch.nn.rows import Lookup
 from recsys_scratch.nn.sequences import PackedSequence
 from tests.models.examples import CASES, build
@@ -25,18 +27,21 @@ def fresh(layer, *arguments, **settings):
     return layer(*arguments, rng=np.random.default_rng(1), **settings).astype(float)
 
 
-def test_compare_is_a_dense_layer_on_the_four_parts():
-    e, q, W, b, rows = compare_example(np.random.default_rng(0)).values()
-    wide = np.hstack([e, q[rows], e - q[rows], e * q[rows]])
-    assert_allclose(compare(e, q, W, b, rows=rows)[0], wide @ np.vstack(W) + b)
+def test_pair_linear_is_a_dense_layer_on_the_four_parts():
+    e, q, W, b, packed = pair_linear_example(np.random.default_rng(0)).values()
+    wide = np.hstack([e, q[packed.rows], e - q[packed.rows], e * q[packed.rows]])
+    assert_allclose(pair_linear(e, q, W, b, packed=packed)[0], wide @ np.vstack(W) + b)
 
 
-@pytest.mark.parametrize(("softmax", "growth"), [(False, 2), (True, 1)])
-def test_din_ignores_order_and_without_a_softmax_counts_repeats(softmax, growth):
-    unit = fresh(ActivationUnit, 3, (5,), activation="dice", softmax=softmax)
-    v = unit.forward(E, Q, FOUR, PREDICT)[0]
-    assert_allclose(unit.forward(E[::-1], Q, FOUR, PREDICT)[0], v)
-    assert_allclose(unit.forward(np.vstack([E, E]), Q, PackedSequence([8]), PREDICT)[0], growth * v)
+@pytest.mark.parametrize(("unit_type", "growth"), [(ActivationUnit, 2), (SoftmaxUnit, 1)])
+def test_din_ignores_order_and_without_a_softmax_counts_repeats(unit_type, growth):
+    unit = fresh(unit_type, 3, (5,), activation=Dice)
+
+    def pooled(e):
+        return unit.forward(e, Q, PackedSequence([len(e)]), PREDICT)[0] @ e
+
+    assert_allclose(pooled(E[::-1]), pooled(E))
+    assert_allclose(pooled(np.vstack([E, E])), growth * pooled(E))
 
 
 def test_dice_is_the_identity_at_alpha_1_and_prelu_at_variance_0():
@@ -47,47 +52,53 @@ def test_dice_is_the_identity_at_alpha_1_and_prelu_at_variance_0():
 
 
 def test_an_epoch_of_single_rows_pays_plain_l2():
-    model, (batch, _) = build("din")
-    items, events, steps = batch.sequences
+    model, (batch, _) = build("din", l2_aware=2)
+    items, events, packed, _ = batch.history
     singles = []
     for row in range(len(batch)):
-        own = Lookup(events.ids[steps.rows == row])
-        singles.append(Batch(batch.ids[row : row + 1]))
-        past = Batch(items.ids[own.rows])
-        singles[-1].sequences = Sequences(past, Lookup(own.positions), PackedSequence([own.ids.size]))
-    model.examples_with[...] = 0
-    model.survey(singles)
-    penalty = AwarePenalty(l2_aware=2, examples_with=model.examples_with)
-    paid = sum(penalty.forward(model.tables, single)[0] for single in singles)
+        own = Lookup(events[packed.rows == row])
+        past = UserHistory(
+            Batch(items.ids[own.rows]), own.positions, PackedSequence([own.ids.size])
+        )
+        singles.append(Batch(batch.ids[row : row + 1], history=past))
+    model.embedding.examples_with[...] = 0
+    model.embedding.prepare(TrainingSet(batch.ids, batch.labels, 0, lambda: singles))
+    paid = sum(Penalties([model.embedding]).forward(single)[0] for single in singles)
     assert paid == pytest.approx(np.square(model.factors.table.value[np.unique(batch.ids)]).sum())
 
 
 def test_attention_of_1_is_a_plain_gru_and_of_0_keeps_the_state():
-    augru, agru = fresh(GRU, 3), fresh(GRU, 3, update_gate=False)
-    assert_allclose(augru.forward(E, FOUR, np.ones(4))[0], augru.forward(E, FOUR)[0])
+    gru, augru, agru, aigru = (fresh(cell, 3) for cell in (GRUCell, AUGRUCell, AGRUCell, AIGRUCell))
+
+    def states(cell, *attention):
+        return RNN(cell).forward(FOUR, E, *attention)[0]
+
+    assert_allclose(states(augru, np.ones(4)), states(gru))
     a = np.array([0.7, 0, 0.2, 0])
-    for gru in (augru, agru):
-        states, _ = gru.forward(E, FOUR, a)
-        assert_array_equal(states[[1, 3]], states[[0, 2]])
-    states, _ = augru.forward(a[:, None] * E, FOUR)  # AIGRU
-    assert not np.allclose(states[1], states[0])
-    augru.b.value[0] = 50  # u = 1
-    assert_allclose(augru.forward(E, FOUR, a)[0], agru.forward(E, FOUR, a)[0])
+    for cell in (augru, agru):
+        assert_array_equal(states(cell, a)[[1, 3]], states(cell, a)[[0, 2]])
+    assert not np.allclose(*states(aigru, a)[:2])
+    augru.gates.b.value[0] = 50  # u = 1
+    assert_allclose(states(augru, a), states(agru, a))
 
 
 def test_dien_minds_the_order():
-    evolve = fresh(Evolve, 3, kind="augru")
-    assert not np.allclose(evolve.forward(E, Q, FOUR)[0], evolve.forward(E[::-1], Q, FOUR)[0])
+    attention, evolution = BilinearAttention(3).astype(float), Evolution(fresh(AUGRUCell, 3))
+
+    def evolved(h):
+        return evolution.forward(h, attention.forward(h, Q, FOUR)[0], FOUR)[0]
+
+    assert not np.allclose(evolved(E), evolved(E[::-1]))
 
 
 @pytest.mark.parametrize(("name", "changed"), SEQUENTIAL)
 @pytest.mark.parametrize("lengths", [[0] * 6, [0, 0, 1, 0, 0, 0], [1] * 6])
 def test_short_histories_give_finite_values_and_no_auxiliary_loss(name, changed, lengths):
     model, (batch, _) = build(name, l2_aware=0, **changed)
-    events = Lookup(np.arange(sum(lengths) * (1 + model.needs_decoys)) % 6)
-    batch.sequences = Sequences(batch.sequences.items, events, PackedSequence(lengths))
-    y, mode = np.arange(6) % 2.0, Mode(np.random.default_rng(0))
-    loss, cache = model.loss(batch, mode, LogLoss(), y=y)
+    events, negatives = np.arange(2 * sum(lengths)).reshape(2, -1) % 6
+    batch.history = UserHistory(batch.history.items, events, PackedSequence(lengths), negatives)
+    y, mode = batch.labels, Mode(np.random.default_rng(0))
+    loss, cache = model.loss(batch, mode, LogLoss())
     model.loss_backward(1.0, cache)
     assert loss == pytest.approx(LogLoss().forward(model.forward(batch, mode)[0], y=y)[0])
     arrays = [*model.state_dict().values(), *(p.dense_grad() for p in model.parameters().values())]
