@@ -1,7 +1,8 @@
 """The search behind a model's default settings: python -m benchmarks.defaults MODEL DATA_FOLDER
 
 Each point of a grid is scored on the validation rows of several tables, and a point within
-0.001 of the best mean becomes the model's `tasks` entry. No test row is scored.
+0.001 of the best mean becomes the model's `tasks` entry. No test row is scored. A model with no
+grid of its own gets the general one.
 """
 
 import argparse
@@ -12,11 +13,12 @@ from statistics import mean
 from benchmarks import tables
 from benchmarks.record import record
 from recsys_scratch import Recommender, load_dataset
-from recsys_scratch.training.history import as_loss
+from recsys_scratch.metrics import as_loss
 from recsys_scratch.models import MODELS
+from recsys_scratch.training.settings import resolve
 
 RANKING = {"batch_size": [1024], "patience": [5]}
-NETWORK = {
+GENERAL = {
     "click": {"learning_rate": [0.0003, 0.001], "l2": [0.01, 0.1]},
     "rating": {"learning_rate": [0.0003, 0.001], "l2": [0.03, 0.3]},
     "ranking": {"learning_rate": [0.001, 0.003], "l2": [0.01], **RANKING},
@@ -53,7 +55,6 @@ GRIDS = {
         "rating": {"learning_rate": [0.001], "l2": [0.03, 0.1, 0.3]},
         "ranking": {"learning_rate": [0.003], "l2": [0.003, 0.01, 0.03], **RANKING},
     },
-    **dict.fromkeys(["deep_crossing", "pnn", "deep_cross", "fnn", "nfm"], NETWORK),
     "wide_deep": {
         "click": {"learning_rate": [0.003, 0.01], "l2": [0.01], "wide_l1": [1, 5, 25]},
         "rating": {"learning_rate": [0.003, 0.01], "l2": [0.03], "wide_l1": [5, 25]},
@@ -71,15 +72,22 @@ GRIDS = {
 }
 
 
+def grid_of(name: str, task: str) -> dict:
+    """Its own, or else as much of the general one as it has settings for."""
+    taken = resolve(MODELS[name], task, {})
+    general = {setting: values for setting, values in GENERAL[task].items() if setting in taken}
+    return GRIDS.get(name, {}).get(task, general)
+
+
 def search(name: str, task: str, folder: Path) -> list[dict]:
     datasets = {
         "movielens": load_dataset("movielens", task),
         "ml-100k": tables.ml100k(folder, task),
     }
-    if task == "click" and not MODELS[name].ids_only:
+    if task == "click" and MODELS[name].inputs == "fields":
         datasets["adult"] = load_dataset("adult")
         datasets |= {"bank": tables.bank(folder), "criteo": tables.criteo(folder)}
-    grid, points = GRIDS[name][task], []
+    grid, points = grid_of(name, task), []
     for values in itertools.product(*grid.values()):
         settings, scores = dict(zip(grid, values, strict=True)), {}
         for table, data in datasets.items():
@@ -92,8 +100,8 @@ def search(name: str, task: str, folder: Path) -> list[dict]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=GRIDS)
+    parser.add_argument("model", choices=MODELS)
     parser.add_argument("folder", type=Path)
     name, folder = vars(parser.parse_args()).values()
-    result = {task: search(name, task, folder) for task in GRIDS[name]}
+    result = {task: search(name, task, folder) for task in MODELS[name].tasks}
     record(f"defaults-{name}", f"python -m benchmarks.defaults {name} DATA_FOLDER", result)

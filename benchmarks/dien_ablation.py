@@ -15,7 +15,7 @@ SHARED = {
     "embedding_dim": 8, "hidden": (200, 80), "learning_rate": 0.005, "batch_size": 256, "l2": 0.01,
     "monitor": "auc",
 }  # fmt: skip
-RIVALS = {
+VARIANTS = {
     "DIN": ("din", {}),
     "two GRUs": ("dien", {"evolution": "gru", "auxiliary": 0}),
     "AIGRU": ("dien", {"evolution": "aigru", "auxiliary": 0}),
@@ -31,7 +31,7 @@ def runs(seed: int) -> list[dict]:
     result = []
     for init_std, epochs in EPOCHS.items():
         schedule = {"init_std": init_std, "epochs": epochs, "patience": epochs}  # keeps the best
-        for rival, (name, settings) in RIVALS.items():
+        for variant, (name, settings) in VARIANTS.items():
             model = Recommender(name, seed=seed, **settings, **schedule, **SHARED)
             model.fit(train, valid=valid, test=test, progress=False)
             aucs = {
@@ -39,7 +39,7 @@ def runs(seed: int) -> list[dict]:
                 "test": round(model.evaluate()["auc"], 4),
                 "best possible": best,
             }
-            result.append({"model": rival, "init_std": init_std, "seed": seed, **aucs})
+            result.append({"model": variant, "init_std": init_std, "seed": seed, **aucs})
             print(result[-1], flush=True)
     return result
 

@@ -19,7 +19,7 @@ from recsys_scratch.tasks.intervals import summarise
 
 SEEDS, HISTORY, PATIENCE = range(5), 20, 2
 PLANTED = {"learning_rate": 0.005, "init_std": 0.3, "monitor": "auc", "patience": PATIENCE}
-RIVALS = {
+VARIANTS = {
     "sum pooling": ("din", {"pooling": "sum"}),
     "mean pooling": ("din", {"pooling": "mean"}),
     "din": ("din", {}),
@@ -42,13 +42,13 @@ def planted(folder: Path) -> dict:
     logs["order, shuffled"] = partial(planted_order, shuffled=True)
     result = {}
     for log, generator in logs.items():
-        aucs = {rival: [] for rival in [*RIVALS, "best possible"]}
+        aucs = {variant: [] for variant in [*VARIANTS, "best possible"]}
         for seed in SEEDS:
             train, valid, test = generator(seed=seed)
             aucs["best possible"].append(metrics.auc(test["click"], test["probability"]))
-            for rival, (name, settings) in RIVALS.items():
+            for variant, (name, settings) in VARIANTS.items():
                 model = Recommender(name, seed=seed, **settings, **PLANTED)
-                aucs[rival].append(
+                aucs[variant].append(
                     model.fit(train, valid=valid, test=test, progress=False).evaluate()["auc"]
                 )
         result[log] = summary(aucs)
@@ -69,7 +69,9 @@ def ours(folder: Path) -> dict:
         return model.fit(data, progress=False).evaluate()["auc"]
 
     return {
-        log: summary({rival: [auc(data, *RIVALS[rival], s) for s in SEEDS] for rival in RIVALS})
+        log: summary(
+            {variant: [auc(data, *VARIANTS[variant], s) for s in SEEDS] for variant in VARIANTS}
+        )
         for log, data in real_logs(folder).items()
     }
 

@@ -3,7 +3,7 @@
 Each backward function and method is mutated in every small way. Whether a mutant changes a gradient
 is decided without the checker: its gradients are compared with the unmutated code's, on real
 batches that are larger than the checker's and share nothing with them. Both sides look only at the
-models that call the function.
+models that call the function. Each model's settings are in tests/models/references.
 """
 
 import argparse
@@ -12,100 +12,89 @@ import inspect
 import sys
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
+from typing import Protocol
 
 import numpy as np
 
 from benchmarks.mutations import mutants
 from benchmarks.record import record
 from recsys_scratch import load_dataset
-from recsys_scratch.data import Field, Schema, Split
-from recsys_scratch.training.fit import Prepared
+from recsys_scratch.data import Encoder, Field, Schema, Split
+from recsys_scratch.data.encoded_split import EncodedSplit
 from recsys_scratch.gradcheck import check_everything, check_model
 from recsys_scratch.gradcheck.checks import sibling
 from recsys_scratch.gradcheck.tracing import all_operations, source_modules
 from recsys_scratch.homework.swapping import clone, standing_in
 from recsys_scratch.models import MODELS
+from recsys_scratch.models.base import Model, Objective, prepare_all
 from recsys_scratch.models.drn import DRN, Requests
+from recsys_scratch.nn.batch import TrainingSet
+from recsys_scratch.nn.embedding import regularise
+from recsys_scratch.nn.fast import sum_by_row
 from recsys_scratch.nn.losses import BprLoss, LogLoss, SquaredError
 from recsys_scratch.nn.pairs import sum_into_fields
-from recsys_scratch.nn.parameter import Mode, Parameter
-from recsys_scratch.nn.penalty import Penalty
-from recsys_scratch.nn.rows import RowGrad, sum_by_row
+from recsys_scratch.nn.parameter import Mode, Parameter, add_grads
+from recsys_scratch.nn.rows import RowGrad
+from tests.models.examples import WITH_GRADIENTS
+from tests.models.references import REFERENCES
 
-DEEP = [
-    {"hidden": (9, 7, 5), "batch_norm": True, "dropout": 0.4, "embedding_dim": 4},
-    {"hidden": (9, 7), "activation": "tanh", "embedding_dim": 5},
-    {"hidden": (8,), "activation": "sigmoid", "embedding_dim": 2},
-]
-VARIANTS = {
-    "autorec": [
-        {"hidden": 7, "dropout": 0.4, "output": "sigmoid"},
-        {"hidden": 4, "orientation": "user", "activation": "identity"},
-    ],
-    "neural_cf": [{"hidden": (9, 7), "dropout": 0.4, "embedding_dim": 5}],
-    "deep_crossing": [{"hidden": (9, 7, 5), "embedding_dim": 4}],
-    "pnn": [
-        {"hidden": (9, 7), "dropout": 0.4, "embedding_dim": 5, "product": product}
-        for product in ("rank_one", "both", "kernel")
-    ],
-    "wide_deep": DEEP[:2],
-    "deep_cross": [DEEP[0] | {"cross_layers": 3}, DEEP[1] | {"cross_version": "v2"}],
-    "fnn": DEEP[1:],
-    "deepfm": DEEP,
-    "nfm": DEEP[:2],
-    "din": [
-        {"hidden": (9, 7), "attention_hidden": (5, 3), "embedding_dim": 3, "l2_aware": 0.3},
-        {"hidden": (6,), "pooling": "softmax", "embedding_dim": 3, "dropout": 0.4},
-        {"hidden": (6,), "pooling": "mean", "embedding_dim": 2},
-    ],
-    "dien": [
-        {"hidden": (6,), "embedding_dim": 3, "evolution": kind, "auxiliary": weight}
-        for kind, weight in [("augru", 0.6), ("agru", 1.3), ("aigru", 0), ("gru", 0.6)]
-    ],
-    "afm": [{"embedding_dim": 5, "attention_l2": 0.2, "dropout": rate} for rate in (0, 0.4)],
-}
+NETWORKS = [*WITH_GRADIENTS, "drn"]
+N_ROWS = 22
 
 
 def backward_passes() -> dict:
     """Every backward in `nn` and `models`, and the helpers that add gradients up."""
-    found = [sum_by_row, sum_into_fields, RowGrad.plus, RowGrad.dense, Parameter.add_grad]
+    found = [sum_by_row, sum_into_fields, RowGrad.plus, RowGrad.dense]
+    found += [Parameter.add_grad, add_grads]
     for module in source_modules():
         own = [v for v in vars(module).values() if getattr(v, "__module__", "") == module.__name__]
-        own += [m for c in own if inspect.isclass(c) for m in vars(c).values()]
+        classes = [c for c in own if inspect.isclass(c) and Protocol not in c.__bases__]
+        own += [method for c in classes for method in vars(c).values()]
         found += [f for f in own if inspect.isfunction(f) and f.__name__.endswith("backward")]
-    abstract = ("Model.backward", "Loss.backward", "Interaction.backward")
-    return {f.__qualname__: f for f in found if f.__qualname__ not in abstract}
+    found.remove(Model.backward)  # it only says that there is none
+    times = Counter(f.__qualname__ for f in found)
+    return {f"{f.__module__}." * (times[f.__qualname__] > 1) + f.__qualname__: f for f in found}
+
+
+def q_networks(rng: np.random.Generator) -> Iterator[tuple]:
+    shown = rng.permuted(np.tile(np.arange(5), (11, 1)), axis=1)[:, :2]
+    state, news = rng.normal(size=(11, 4)), rng.normal(size=(11, 5, 3))
+    targets = rng.integers(2, size=shown.shape).astype(float)
+    yield DRN((4, 3), rng, (9, 7)), Requests(state, news, shown, targets)
+
+
+def models(name: str, rng: np.random.Generator) -> Iterator[tuple]:
+    """On users and items alone, and if it reads them, with a list and a number too."""
+    model_type, reference = MODELS[name], REFERENCES[name]
+    rows = load_dataset().frame.query("item < 12").head(400)
+    ids = Field("user", owner="user"), Field("item", owner="item")
+    others = Field("genres", "multi", "item"), Field("rating", "numeric")
+    for fields in [ids] if model_type.inputs == "ids" else [ids, ids + others]:
+        schema = Schema(fields, user="user", item="item", time="time")
+        encoder = Encoder.fit(rows, schema, history=4 if model_type.inputs == "history" else None)
+        encoded = EncodedSplit.of(Split(rows, rows[:0], rows[:0]), encoder, model_type.inputs)
+        features = encoded.train.features.take(rng.choice(len(rows), N_ROWS))
+        batch = features.batch(rng.integers(2, size=N_ROWS).astype(float), rng)
+        train = TrainingSet(features.ids, np.linspace(-2, 1, N_ROWS), 0, lambda b=batch: [b, b])
+        for settings in reference.MUTANT_SETTINGS or [{}, *reference.VARIANTS]:
+            model = model_type(encoded.encoder.layout, rng, **settings)
+            prepare_all(model, train)
+            yield model, batch
 
 
 @cache
 def cases(name: str) -> list:
-    """Models with random parameters, each with a batch and its targets."""
-    rng, model_type, built = np.random.default_rng(12345), MODELS[name], []
-    if model_type is DRN:
-        shown = rng.permuted(np.tile(np.arange(5), (11, 1)), axis=1)[:, :2]
-        requests = Requests(rng.normal(size=(11, 4)), rng.normal(size=(11, 5, 3)), shown)
-        built.append((DRN((4, 3), rng, (9, 7)), requests))
-    rows = load_dataset().frame.query("item < 12").head(400)
-    ids = Field("user", owner="user"), Field("item", owner="item")
-    others = Field("genres", "multi", "item"), Field("rating", "numeric")
-    for fields in [ids, ids + others][: bool(model_type.tasks) * (2 - model_type.ids_only)]:
-        schema = Schema(fields, user="user", item="item", time="time")
-        history = {"history": 4 if model_type.reads == "sequences" else None}
-        prepared = Prepared.of(Split(rows, rows[:0], rows[:0]), schema, history, model_type)
-        features = prepared.train.features.take(rng.choice(len(rows), 22))
-        batch = (features.with_decoys() if model_type.needs_decoys else features).batch(rng)
-        for settings in VARIANTS.get(name, [{}]):
-            model = model_type(prepared.encoder.layout, rng, **settings)
-            model.survey([batch, batch])
-            model.remember(batch.ids, np.linspace(-2, 1, len(batch)))
-            built.append((model, batch))
+    """Models with random parameters, each with a batch."""
+    rng = np.random.default_rng(12345)
+    built = list(q_networks(rng) if name == "drn" else models(name, rng))
     for model, _ in built:
         for parameter in model.astype(np.float64).parameters().values():
             parameter.value += rng.normal(0, 0.4, parameter.value.shape)
-    return [(model, batch, rng.integers(2, size=22).astype(float)) for model, batch in built]
+    return built
 
 
 @cache
@@ -129,15 +118,16 @@ def gradients(name: str) -> list:
     with ExitStack() as stack:
         for backward in operations_backward():
             stack.enter_context(standing_in(backward, noting(clone(backward))))
-        for model, batch, y in copy.deepcopy(cases(name)):
-            for criterion, penalty in [
-                (LogLoss(), Penalty(l2=0.11)),
-                (SquaredError(), Penalty(l2_table=0.23)),
-                (BprLoss(), Penalty(0.05, 0.02)),
+        for model, batch in copy.deepcopy(cases(name)):
+            for criterion, l2, l2_table in [
+                (LogLoss(), 0.11, 0),
+                (SquaredError(), 0, 0.23),
+                (BprLoss(), 0.05, 0.02),
             ]:
+                regularise(model, l2, l2_table)
                 model.clear_grads()
-                mode = Mode(np.random.default_rng(7))
-                model.loss_backward(0.37, model.loss(batch, mode, criterion, penalty, y=y)[1])
+                objective, mode = Objective(model, criterion), Mode(np.random.default_rng(7))
+                objective.backward(0.37, objective.forward(batch, mode)[1])
                 seen[""].extend(p.dense_grad().copy() for p in model.parameters().values())
     return [array for function in sorted(seen) for array in seen[function]]
 
@@ -178,7 +168,7 @@ def run(name: str, every: int) -> tuple[Counter, list[str]]:
     warnings.simplefilter("ignore")
     function = backward_passes()[name]
     counts, escaped, original = Counter(), [], function.__code__
-    callers = [model for model in MODELS if original in unmutated(model)[1]]
+    callers = [model for model in NETWORKS if original in unmutated(model)[1]]
     if not callers:
         return counts, [f"{name}: no case here calls it"]
     for change, mutant in list(mutants(function))[::every]:
@@ -205,16 +195,16 @@ if __name__ == "__main__":
         sys.exit("The unmutated code fails its check, so catching mutants would mean nothing.")
     names, table, all_escaped = arguments.names or list(backward_passes()), {}, []
     columns = ("harmless", "change", "crash", "caught")
-    print(f"{'':<26}", *(f"{column:>9}" for column in columns))
+    print(f"{'':<30}", *(f"{column:>9}" for column in columns))
     with ProcessPoolExecutor() as pool:
         for name, (counts, escaped) in zip(
             names, pool.map(partial(run, every=arguments.every), names), strict=True
         ):
             table[name] = {column: counts[column] for column in columns}
             all_escaped += escaped
-            print(f"{name:<26}", *(f"{n:>9}" for n in table[name].values()), flush=True)
+            print(f"{name:<30}", *(f"{n:>9}" for n in table[name].values()), flush=True)
     table["total"] = {column: sum(row[column] for row in table.values()) for column in columns}
-    print(f"{'total':<26}", *(f"{n:>9}" for n in table["total"].values()))
+    print(f"{'total':<30}", *(f"{n:>9}" for n in table["total"].values()))
     if not (arguments.no_record or arguments.names):
         record("mutants", f"python -m benchmarks.mutants --every {arguments.every}", table)
     sys.exit("\n".join(["Not caught:", *all_escaped]) if all_escaped else 0)

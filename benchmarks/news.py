@@ -1,4 +1,4 @@
-"""DRN, its ablations and its rivals in the simulator: python -m benchmarks.news
+"""DRN, its ablations and the baselines in the simulator: python -m benchmarks.news
 
 In each world, every learner tries six settings on two seeds of their own. Its best then runs on ten
 other seeds. The ablations change one thing in DRN's best; "no future reward" is tuned afresh.

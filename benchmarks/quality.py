@@ -25,7 +25,7 @@ def summary(aucs: list[float]) -> dict:
 
 
 def is_field_model(model: type) -> bool:
-    return model.reads == "fields" and not model.ids_only
+    return model.inputs == "fields" and "click" in model.tasks
 
 
 def ours(folder: Path) -> dict:

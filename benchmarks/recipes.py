@@ -69,14 +69,14 @@ def on_ml1m_ratings(name: str, settings: dict, folder: Path) -> dict:
 
 
 def on_ml1m_ncf(name: str, settings: dict, folder: Path) -> dict:
-    """The NCF paper's test items and rivals. One random item of each user's chooses the epoch."""
-    frame, test, rivals = tables.ml1m_ncf(folder)
+    """The NCF paper's test items and negatives. One random item per user chooses the epoch."""
+    frame, test, negatives = tables.ml1m_ncf(folder)
     valid = frame.groupby("user").sample(1, random_state=0)
     train, rows = frame.drop(valid.index), {"valid": valid, "test": test, **IDS}
     stages = [Recommender(name, **s).fit(train, **rows) for s in NCF_STAGES.get(name, [])]
     model = Recommender(name, **settings).fit(train, start=stages, **rows)
     kept = [m.history.epochs[m.history.kept_epoch - 1] for m in [*stages, model]]
-    run = {**model.evaluate(candidates=rivals), "kept_epoch": model.history.kept_epoch}
+    run = {**model.evaluate(candidates=negatives), "kept_epoch": model.history.kept_epoch}
     run |= {f"full_{metric}": value for metric, value in model.evaluate().items()}
     every_setting = [*NCF_STAGES.get(name, []), settings]
     return {"file": frame.attrs["source"], "stages": every_setting, "valid": kept, "runs": [run]}

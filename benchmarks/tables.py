@@ -34,14 +34,14 @@ def ml1m_ratings(folder: Path) -> pd.DataFrame:
 
 
 def ml1m_ncf(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The NCF authors' training pairs, test pairs, and 99 rivals for each user."""
-    train, test, negatives = (
+    """The NCF authors' training pairs, test pairs, and 99 negative samples for each user."""
+    train, test, sampled = (
         next(folder.glob(f"ml-1m-ncf/ml-1m.{part}*"))
         for part in ("train.rating", "test.rating", "test.negative")
     )
-    listed = pd.read_csv(negatives, sep="\t", header=None).drop(columns=0)  # line u is user u's
-    rivals = listed.stack().droplevel(1).rename_axis("user").reset_index(name="item")
-    return *(_triples(file, "\t").drop(columns="rating") for file in (train, test)), rivals
+    listed = pd.read_csv(sampled, sep="\t", header=None).drop(columns=0)  # line u is user u's
+    negatives = listed.stack().droplevel(1).rename_axis("user").reset_index(name="item")
+    return *(_triples(file, "\t").drop(columns="rating") for file in (train, test)), negatives
 
 
 def frappe(folder: Path) -> list[pd.DataFrame]:

@@ -16,11 +16,12 @@ from statistics import median
 import numpy as np
 
 from benchmarks.record import record
-from benchmarks.speed import deepctr, workloads
-from benchmarks.speed.cases import CASES, Case
+from benchmarks.speed import deepctr, lean, lean_models, workloads
+from benchmarks.speed.cases import Case, all_cases
 from benchmarks.speed.products import layer_shapes
 from benchmarks.speed.rows import Workload
 from recsys_scratch import metrics
+from recsys_scratch.models import MODELS
 
 EPOCHS, PREDICTIONS = 5, 3  # the first epoch warms up, and isn't counted
 REST = 0.12  # seconds for the last side's threads to stop spinning
@@ -28,12 +29,14 @@ RECHUB = ("wide_deep", "deep_cross", "deepfm", "din", "dien")  # its AFM has no 
 
 
 def sides_of(case: Case, work: Workload) -> dict[str, str]:
+    """Ours, and each peer that has the model."""
+    has_tables = case.model in lean_models.MODELS
     sides = {
         "ours": ("ours:build", True),
         "deepctr": ("deepctr:build", case.model in deepctr.CLASSES),
         "rechub": ("rechub:build", case.model in RECHUB),
-        "lean_fused": ("lean:build", True),
-        "lean_sparse": ("lean:build_sparse", case.model not in ("autorec", "drn")),
+        "lean_fused": ("lean:build", has_tables or case.model in lean.OTHERS),
+        "lean_sparse": ("lean:build_sparse", has_tables),
         "products": ("products:build", layer_shapes(case.model, len(work.sizes))),
     }
     return {name: builder for name, (builder, takes_part) in sides.items() if takes_part}
@@ -106,7 +109,8 @@ if __name__ == "__main__":
     parser.add_argument("patterns", nargs="*", help="as in 'deepfm/*/256'; nothing is recorded")
     folder, patterns = vars(parser.parse_args()).values()
     make = cache(workloads.make)
-    chosen = [case for case in CASES if any(fnmatch(str(case), p) for p in patterns or "*")]
+    cases = all_cases(MODELS)
+    chosen = [case for case in cases if any(fnmatch(str(case), p) for p in patterns or "*")]
     results = [measure(case, make(case.workload, folder)) for case in chosen]
     if not patterns:
         peers = "torch", "deepctr-torch", "torch-rechub"

@@ -63,8 +63,8 @@ class DeepCTR:
     def inputs(self, rows: Rows) -> dict[str, np.ndarray]:
         x = {f"f{f}": ids for f, ids in enumerate(rows.x.T)}
         if rows.past is not None:
-            for decoys, prefix in enumerate(self.prefixes):
-                past = self.work.padded(rows, decoys)
+            for negatives, prefix in enumerate(self.prefixes):
+                past = self.work.padded(rows, negatives)
                 x |= {f"{prefix}f{f}": past[:, :, i] for i, f in enumerate(self.work.item_fields)}
             x["length"] = rows.lengths
         return x

@@ -56,9 +56,9 @@ class Clicks(Loop):
         def inputs(rows: Rows) -> list[Tensor]:
             arrays = [rows.x + offsets]
             if rows.past is not None:
-                real, decoys = (work.padded(rows, drawn) + offsets[of_item] for drawn in (0, 1))
+                real, negatives = (work.padded(rows, drawn) + offsets[of_item] for drawn in (0, 1))
                 arrays += [arrays[0][:, of_item], real, rows.lengths]
-                arrays += [decoys] * (case.model == "dien")
+                arrays += [negatives] * (case.model == "dien")
             return list(map(torch.tensor, arrays))
 
         self.train, self.test, self.y = inputs(work.train), inputs(work.test), Tensor(work.train.y)
@@ -93,11 +93,13 @@ class Requests(Loop):
         self.start(case.batch_size, case.batch_size)
 
 
+OTHERS = {"autorec": Ratings, "drn": Requests}
+
+
 def build(case: Case, work: Workload, sparse: bool = False) -> Side:
     torch.set_flush_denormal(True)  # or decaying weights slow it down
     torch.manual_seed(0)
-    others = {"autorec": Ratings, "drn": Requests}
-    return others.get(case.model, partial(Clicks, sparse=sparse))(case, work)
+    return OTHERS.get(case.model, partial(Clicks, sparse=sparse))(case, work)
 
 
 build_sparse = partial(build, sparse=True)

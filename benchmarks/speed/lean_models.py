@@ -13,12 +13,14 @@ def table(n_rows: int, size: int, sparse: bool) -> nn.Embedding:
     return nn.Embedding.from_pretrained(0.01 * torch.randn(n_rows, size), False, sparse=sparse)
 
 
-def mlp(*widths: int, bend=lambda _: nn.ReLU(inplace=True)) -> nn.Sequential:
-    return nn.Sequential(*(m for a, b in pairwise(widths) for m in (nn.Linear(a, b), bend(b))))
+def mlp(*widths: int, activation=lambda _: nn.ReLU(inplace=True)) -> nn.Sequential:
+    return nn.Sequential(
+        *(m for a, b in pairwise(widths) for m in (nn.Linear(a, b), activation(b)))
+    )
 
 
-def scorer(n_in: int, **bend) -> nn.Sequential:
-    return mlp(n_in, *HIDDEN, **bend).append(nn.Linear(HIDDEN[-1], 1))
+def scorer(n_in: int, **options) -> nn.Sequential:
+    return mlp(n_in, *HIDDEN, **options).append(nn.Linear(HIDDEN[-1], 1))
 
 
 def bi_interaction(e: Tensor) -> Tensor:
@@ -90,7 +92,7 @@ class AFM(FM):
 
 class FNN(FM):
     def add_layers(self, F: int) -> None:
-        self.deep = scorer(F * (K + 1), bend=lambda _: nn.Tanh())
+        self.deep = scorer(F * (K + 1), activation=lambda _: nn.Tanh())
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.deep(torch.cat([self.w(ids), self.v(ids)], 2).flatten(1))[:, 0]
@@ -169,20 +171,22 @@ class DIN(Embedded):
 
     def __init__(self, n: int, F: int, sparse: bool, D: int) -> None:
         super().__init__(n, F, sparse)
-        self.deep = scorer(F * K + D, bend=Dice)
+        self.deep = scorer(F * K + D, activation=Dice)
         self.add_layers(D)
 
     def add_layers(self, D: int) -> None:
-        self.unit = mlp(4 * D, 36, bend=Dice).append(nn.Linear(36, 1))
+        self.unit = mlp(4 * D, 36, activation=Dice).append(nn.Linear(36, 1))
 
     def interest(self, e: Tensor, q: Tensor, filled: Tensor) -> Tensor:
         q = q[:, None].expand_as(e)
         a = self.unit(torch.cat([e, q, e - q, e * q], 2).flatten(0, 1)).view_as(filled)
         return ((a * filled)[:, None] @ e)[:, 0]
 
-    def forward(self, ids: Tensor, item: Tensor, past: Tensor, lengths: Tensor, *decoys) -> Tensor:
+    def forward(
+        self, ids: Tensor, item: Tensor, past: Tensor, lengths: Tensor, *negatives
+    ) -> Tensor:
         filled = torch.arange(past.shape[1]) < lengths[:, None]
-        v = self.interest(self.v(past).flatten(2), self.v(item).flatten(1), filled, *decoys)
+        v = self.interest(self.v(past).flatten(2), self.v(item).flatten(1), filled, *negatives)
         return self.deep(torch.cat([self.v(ids).flatten(1), v], 1))[:, 0]
 
 
@@ -191,11 +195,11 @@ class DIEN(DIN):
         self.gru, self.W = nn.GRU(D, D, batch_first=True), nn.Linear(D, D, bias=False)
         self.from_input, self.from_state = nn.Linear(D, 3 * D), nn.Linear(D, 3 * D, bias=False)
 
-    def interest(self, e: Tensor, q: Tensor, filled: Tensor, decoys: Tensor) -> Tensor:
+    def interest(self, e: Tensor, q: Tensor, filled: Tensor, negatives: Tensor) -> Tensor:
         states, _ = self.gru(e)
         if self.training:
-            now, decoy = states[:, :-1], self.v(decoys[:, 1:]).flatten(2)
-            lost = fn.softplus(-(now * e[:, 1:]).sum(2)) + fn.softplus((now * decoy).sum(2))
+            now, e_neg = states[:, :-1], self.v(negatives[:, 1:]).flatten(2)
+            lost = fn.softplus(-(now * e[:, 1:]).sum(2)) + fn.softplus((now * e_neg).sum(2))
             self.auxiliary = 0.01 * (lost * filled[:, 1:]).sum() / len(e)
         score = (states @ self.W(q)[:, :, None])[:, :, 0]
         a, h = score.masked_fill(~filled, -1e9).softmax(1) * filled, torch.zeros_like(q)

@@ -31,7 +31,7 @@ def model_of(case: Case, work: Workload) -> torch.nn.Module:
         "deep_cross": lambda: ranking.DCN(fields, case.settings["cross_layers"], mlp),
         "deepfm": lambda: ranking.DeepFM(fields, fields, mlp),
         "din": lambda: ranking.DIN(others, past("past"), targets, mlp, {"dims": [36]}),
-        "dien": lambda: ranking.DIEN(others, past("past"), past("decoy"), targets, mlp),
+        "dien": lambda: ranking.DIEN(others, past("past"), past("negative"), targets, mlp),
     }[case.model]()
 
 
@@ -42,9 +42,9 @@ class Rechub:
 
         def dataset(rows: Rows) -> TorchDataset:
             x = {f"f{f}": ids for f, ids in enumerate(rows.x.T)}
-            kinds = {"din": ["past"], "dien": ["past", "decoy"]}.get(case.model, [])
-            for decoys, prefix in enumerate(kinds):
-                past = work.padded(rows, decoys)
+            kinds = {"din": ["past"], "dien": ["past", "negative"]}.get(case.model, [])
+            for negatives, prefix in enumerate(kinds):
+                past = work.padded(rows, negatives)
                 x |= {f"{prefix}f{f}": past[:, :, i] for i, f in enumerate(work.item_fields)}
             return TorchDataset(x, rows.y)
 

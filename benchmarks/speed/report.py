@@ -20,7 +20,8 @@ def figures(cases: list[dict], key: str) -> pd.DataFrame:
     rows = {}
     for case in cases:
         sides = {name: side for name, side in case.items() if isinstance(side, dict)}
-        sides["lean"] = max((sides[n] for n in LEAN if n in sides), key=lambda s: s["train"])
+        lean = (sides[name] for name in LEAN if name in sides)
+        sides["lean"] = max(lean, key=lambda side: side["train"], default={})
         label = f"{case['model']}, {case['workload']}, {case['batch']}"
         rows[label] = {
             name: side.get(key, side.get("rmse") if key == "auc" else None)

@@ -25,11 +25,11 @@ class Workload:
     item_fields: tuple[int, ...] = ()
     items: np.ndarray | None = None  # (items, item fields): each item's ids
 
-    def padded(self, rows: Rows, decoys: bool = False) -> np.ndarray:
+    def padded(self, rows: Rows, negatives: bool = False) -> np.ndarray:
         """The histories' ids, with 0 after their ends.  -> (rows, T, item fields)"""
         drawn = np.random.default_rng(0).integers(len(self.items), size=rows.past.shape)
         filled = np.arange(rows.past.shape[1]) < rows.lengths[:, None]
-        return self.items[drawn if decoys else rows.past] * filled[:, :, None]
+        return self.items[drawn if negatives else rows.past] * filled[:, :, None]
 
 
 class Side(Protocol):
