@@ -58,7 +58,8 @@ def gauc(y: ArrayLike, scores: ArrayLike, users: ArrayLike) -> float | None:
 def _ranks_within(group: Ids, scores: Array) -> Array:
     """How many other rows of its group each row outscores, with a tie counted as half."""
     level = np.unique(scores, return_inverse=True)[1]
-    _, tie, tied = np.unique(group * len(scores) + level, return_inverse=True, return_counts=True)
+    keys = group.astype(np.int64, copy=False) * len(scores) + level
+    _, tie, tied = np.unique(keys, return_inverse=True, return_counts=True)
     rows = np.bincount(group)
     return (tied.cumsum() - (tied + 1) / 2)[tie] - (rows.cumsum() - rows)[group]
 

@@ -23,8 +23,9 @@ def grouped_parts(groups: Ids, size: int, rng: Rng | None = None) -> list[Ids]:
     if not len(present):
         return []
     n_parts = -(-len(present) // size)
-    part_of_group = np.zeros(present[-1] + 1, np.min_scalar_type(n_parts))  # small keys sort faster
-    dealt = np.arange(len(present)) * n_parts // len(present)
+    key_type = np.min_scalar_type(n_parts) if n_parts < 2**16 else np.intp  # small keys sort faster
+    part_of_group = np.zeros(present[-1] + 1, key_type)
+    dealt = np.arange(len(present), dtype=np.int64) * n_parts // len(present)
     part_of_group[rng.permutation(present) if rng else present] = dealt
     parts = part_of_group[groups]
     return np.split(np.argsort(parts, kind="stable"), np.bincount(parts).cumsum()[:-1])

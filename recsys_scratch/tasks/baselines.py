@@ -148,7 +148,7 @@ def fit_baselines(task: Task, train: Examples, valid: Examples) -> dict[str, Any
     elif isinstance(task, Ranking):
         baselines["popularity"] = Popularity(task.catalogue)
         pairs = task.catalogue.trained
-        n_pairs = np.square(np.bincount(pairs.pairs()[0])).sum()
+        n_pairs = np.square(np.bincount(pairs.pairs()[0]), dtype=np.int64).sum()
         if pairs.n_items > KNN_MAX_ITEMS or n_pairs > KNN_MAX_PAIRS:
             warn("The log is too large for the item-kNN baseline, which is left out.")
         elif len(valid):

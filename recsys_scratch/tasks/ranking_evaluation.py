@@ -99,7 +99,7 @@ class RankingEvaluation(Evaluation):
         for block in blocks(len(rows), FIRST_ROUND * 16):
             own[block] = score(rows.take(block), rows.items[block, None])[:, 0]
         order = np.argsort(-self.catalogue.popularity, kind="stable")
-        ends = FIRST_ROUND * 3 ** np.arange(20)
+        ends = FIRST_ROUND * 3 ** np.arange(20, dtype=np.int64)
         for items in np.split(order, ends[ends < len(order)]):
             column = np.full(len(order), len(items))  # the spare last one is for other rounds
             column[items] = np.arange(len(items))
