@@ -6,11 +6,13 @@ from recsys_scratch.gradcheck.checks import sibling
 from recsys_scratch.gradcheck.tracing import all_operations, source_modules
 from recsys_scratch.nn.batch import Batch, Layout
 from recsys_scratch.nn.dropout import Dropout
-from recsys_scratch.nn.embedding import Embedding
+from recsys_scratch.nn.embedding import Embedding, embedding, embedding_backward, regularise
+from recsys_scratch.nn.linear import linear, linear_backward
 from recsys_scratch.nn.losses import log_loss, log_loss_backward
 from recsys_scratch.nn.normalization import BatchNorm
-from recsys_scratch.nn.parameter import PREDICT, Mode, Table
-from recsys_scratch.nn.penalty import Penalty
+from recsys_scratch.nn.parameter import PREDICT, Mode
+from recsys_scratch.nn.penalty import Penalties
+from recsys_scratch.nn.rows import Lookup
 
 
 def test_every_backward_belongs_to_an_operation_with_an_example():
@@ -38,12 +40,28 @@ def test_huge_wrong_logits_cost_their_size_without_a_warning(dtype):
     assert log_loss_backward(1.0, cache).tolist() == [0.5, -0.5]
 
 
-def test_dropout_keeps_the_mean_and_rests_when_predicting():
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_embedding_backward_adds_integers(dtype):
+    _, cache = embedding(np.zeros((3, 2), dtype), Lookup(np.array([[2, 2]])))
+    grad = embedding_backward(np.array([[[1, -2], [3, -4]]], dtype), cache)
+    assert grad.dense(3).tolist() == [[0, 0], [0, 0], [4, -6]]
+
+
+def test_linear_takes_integers_with_a_float_bias():
+    y, cache = linear(np.array([[1, 2]]), np.array([[1, -1], [3, 0]]), np.array([0.5, 0.25]))
+    assert y.tolist() == [[7.5, -0.75]]
+    dx, dW, db = linear_backward(np.array([[0.5, 2]]), cache)
+    assert (dx.tolist(), dW.tolist(), db.tolist()) == ([[-1.5, 1.5]], [[0.5, 2], [1, 4]], [0.5, 2])
+
+
+@pytest.mark.parametrize("bits", ["PCG64", "MT19937", "Philox", "SFC64"])
+@pytest.mark.parametrize("rate", [0.1, 0.3])
+def test_dropout_keeps_the_mean_with_any_generator_and_rests_when_predicting(rate, bits):
     x = np.ones((301, 333), np.float32)
-    y, _ = Dropout(0.3).forward(x, Mode(np.random.default_rng(0)))
-    assert (y == 0).mean() == pytest.approx(0.3, abs=0.01)
+    y, _ = Dropout(rate).forward(x, Mode(np.random.Generator(getattr(np.random, bits)(0))))
+    assert (y == 0).mean() == pytest.approx(rate, abs=0.01)
     assert y.mean() == pytest.approx(1, abs=0.01)
-    assert_array_equal(Dropout(0.3).forward(x, PREDICT)[0], x)
+    assert_array_equal(Dropout(rate).forward(x, PREDICT)[0], x)
 
 
 def test_batch_norm_predicts_with_running_statistics():
@@ -60,12 +78,14 @@ def test_unknown_rows_start_at_zero():
 
 
 def test_l2_charges_each_use_and_l2_table_every_row():
-    table, batch = Table([[0], [1], [2], [3]]), Batch([[1], [1], [2], [2]])
-    for penalty, value, grad in [
-        (Penalty(l2=2), (1 + 1 + 4 + 4) / 4, [0, 1, 2, 0]),
-        (Penalty(l2_table=2), 1 + 4 + 9, [0, 2, 4, 6]),
+    layer, batch = Embedding(Layout((3,)), 1, np.random.default_rng(0)), Batch([[1], [1], [2], [2]])
+    layer.table.value[:, 0], penalties = [0, 1, 2, 3], Penalties([layer])
+    for strengths, value, grad in [
+        ({"l2": 2}, (1 + 1 + 4 + 4) / 4, [0, 1, 2, 0]),
+        ({"l2_table": 2}, 1 + 4 + 9, [0, 2, 4, 6]),
     ]:
-        table.grad = None
-        total, cache = penalty.forward([table], batch)
-        penalty.backward(1.0, cache)
-        assert (total, table.dense_grad().ravel().tolist()) == (value, grad)
+        layer.clear_grads()
+        regularise(layer, **strengths)
+        total, cache = penalties.forward(batch)
+        penalties.backward(1.0, cache)
+        assert (total, layer.table.dense_grad().ravel().tolist()) == (value, grad)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from recsys_scratch.nn.optimizers import FTRL, OPTIMIZERS, AdaGrad, Adam
+from recsys_scratch.nn.optimizers import BLOCK, FTRL, OPTIMIZERS, SGD, AdaGrad, Adam
 from recsys_scratch.nn.parameter import Parameter
 from recsys_scratch.nn.rows import RowGrad
 
@@ -32,6 +32,15 @@ def test_sparse_rows_follow_the_dense_rule_and_other_rows_wait(optimizer):
     assert_array_equal(sparse[::2], START[::2])
     for array, fresh in zip(state, trained(optimizer, [])[1], strict=True):
         assert_array_equal(array[::2], fresh[::2])
+
+
+@pytest.mark.parametrize("n_blocks", [0, 0.5, 1, 1.1, 3.5])
+@pytest.mark.parametrize("width", [1, 16, 500, 2 * BLOCK])
+def test_a_step_in_blocks_updates_every_row_once(n_blocks, width):
+    rows = 2 * np.arange(math.ceil(n_blocks * (1 + BLOCK // width)))
+    grad = RowGrad(rows, np.broadcast_to(1.0 + rows[:, None], (len(rows), width)))
+    start = np.zeros((2 * len(rows) + 1, width))
+    assert_array_equal(trained(SGD, [grad], start, learning_rate=1)[0], -grad.dense(len(start)))
 
 
 def test_adam_is_the_textbook_rule():
@@ -67,13 +76,13 @@ def test_ftrl_turns_a_mean_gradient_back_into_a_sum():
     assert_allclose(trained(FTRL, GRADIENTS / 8, batch_size=8)[0], trained(FTRL, GRADIENTS)[0])
 
 
-def test_slowing_ftrl_down_moves_no_weight():
+def test_scaling_ftrls_rate_moves_no_weight():
     parameter = Parameter(np.zeros(3))
     optimizer = FTRL([parameter], ftrl_l1=1.0, ftrl_l2=0.5)
     parameter.add_grad(np.array([3, -0.5, -2], np.float32))
     optimizer.step()
     before = parameter.value.copy()
-    optimizer.slow_down(0.1)
+    optimizer.scale_rate(0.1)
     parameter.add_grad(np.zeros(3, np.float32))
     optimizer.step()
     assert np.count_nonzero(before) == 2
