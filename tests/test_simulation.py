@@ -1,18 +1,17 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from recsys_scratch import InputError, Recommender, simulate
-from recsys_scratch.simulation.news_site import BAIT, NewsSite, World
-from recsys_scratch.gradcheck.examples import example_model
+from recsys_scratch.gradcheck.examples import example_q_network
 from recsys_scratch.models.drn import DRN, Requests, moved_toward, perturbed
 from recsys_scratch.nn.losses import SquaredError
 from recsys_scratch.nn.parameter import PREDICT
 from recsys_scratch.simulation.agent import Replay, epsilon_greedy
 from recsys_scratch.simulation.drn_agent import DoubleDQN, DRNAgent, interleave
+from recsys_scratch.simulation.news_site import BAIT, NewsSite, World
 from recsys_scratch.simulation.saving import load_network
 
 BRIEF = {"days": 2, "log_days": 2, "users": 100, "seeds": 1, "progress": False}
@@ -24,15 +23,15 @@ def rng():
 
 
 def test_a_request_scores_the_same_alone_and_every_parameter_learns(rng):
-    network, _, (requests,) = example_model(DRN, rng)
+    network, requests = example_q_network(DRN, rng)
     alone = Requests(requests.state[1:2], requests.news[1:2])
     assert_allclose(network.forward(alone)[0], network.forward(requests)[0][1:2])
-    network.loss_backward(1.0, network.loss(requests, PREDICT, SquaredError(), y=np.ones(6))[1])
+    network.loss_backward(1.0, network.loss(requests, PREDICT, SquaredError())[1])
     assert all(np.abs(p.dense_grad()).max() > 1e-9 for p in network.parameters().values())
 
 
 def test_the_value_stream_never_changes_a_ranking(rng):
-    network, _, (requests,) = example_model(DRN, rng)
+    network, requests = example_q_network(DRN, rng)
     before = network.forward(requests)[0]
     network.value.load_state_dict(perturbed(network.value.state_dict(), 1, rng))
     assert_allclose(np.ptp(network.forward(requests)[0] - before, axis=1), 0, atol=1e-12)
@@ -40,11 +39,11 @@ def test_the_value_stream_never_changes_a_ranking(rng):
 
 def test_the_minor_update(rng):
     weights = {"w": np.array([0.0, 2, -4])}
-    rival = perturbed(weights, 0.1, rng)
-    assert rival["w"][0] == 0
-    assert 0 < np.abs(rival["w"][1:] / [2, -4] - 1).max() <= 0.1
+    explorer = perturbed(weights, 0.1, rng)
+    assert explorer["w"][0] == 0
+    assert 0 < np.abs(explorer["w"][1:] / [2, -4] - 1).max() <= 0.1
     assert_allclose(
-        moved_toward(weights, rival, 0.25)["w"], 0.75 * weights["w"] + 0.25 * rival["w"]
+        moved_toward(weights, explorer, 0.25)["w"], 0.75 * weights["w"] + 0.25 * explorer["w"]
     )
     assert_array_equal(moved_toward(weights, perturbed(weights, 0, rng), 0.05)["w"], weights["w"])
 
@@ -146,9 +145,3 @@ def test_the_command_saves_a_network_and_starts_from_it(run, tmp_path):
     with pytest.raises(InputError, match="simulate --start"):
         Recommender.load(tmp_path / "q")
     assert "simulate drn" in run("train", "drn")[2]
-
-
-def test_a_format_1_network_still_gives_its_values():
-    saved = Path(__file__).parent / "saved"
-    q, _ = load_network(saved / "drn.npz").forward(Requests(np.ones((1, 22)), np.eye(12)[None]))
-    assert_allclose(q[0], json.loads((saved / "expected.json").read_text())["drn"], atol=1e-5)

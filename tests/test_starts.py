@@ -66,6 +66,30 @@ def test_neumf_pretrains_both_stages_in_one_fit():
 
 
 @pytest.mark.parametrize(
+    ("first", "second"), [({"split": "random"}, {}), ({}, {"split": "random"})]
+)
+def test_naming_the_default_split_is_the_same_split(first, second):
+    machine = fit("fm", **first)
+    assert started("fnn", STILL | second, start=machine).history.first_stages == [machine.history]
+
+
+@pytest.mark.parametrize(("first", "second"), [({"split": "random"}, {}), ({}, {"split": "last"})])
+def test_a_start_from_another_split_is_refused(first, second):
+    data = dataset(timed=True)  # whose default is by time
+    machine = Recommender("fm", **STILL, **first).fit(data, progress=False)
+    with pytest.raises(InputError, match="other rows"):
+        Recommender("fnn", **STILL, **second).fit(data, start=machine, progress=False)
+
+
+@pytest.mark.parametrize("other", [{"split": "last"}, {"split_seed": 1}])
+def test_another_split_is_refused_where_nothing_else_gives_it_away(other):
+    machine = fit("fm")
+    machine.fitted.settings.update(other)  # its vocabularies and targets still match
+    with pytest.raises(InputError, match="other rows"):
+        started("fnn", start=machine)
+
+
+@pytest.mark.parametrize(
     ("name", "settings", "first", "message"),
     [
         ("fnn", {"split_seed": 1}, "fm", "other rows"),

@@ -1,3 +1,4 @@
+import hashlib
 import json
 from pathlib import Path
 
@@ -8,9 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recsys_scratch import InputError, Recommender
-from tests.tables import TRAINED, fit
+from recsys_scratch.models import MODELS
+from recsys_scratch.models.drn import Requests
+from recsys_scratch.simulation.saving import load_network, save_network
+from tests.tables import dataset, fit
 
 SAVED = Path(__file__).parent / "saved"
+EXPECTED = json.loads((SAVED / "expected.json").read_text())
 
 
 @pytest.fixture
@@ -19,9 +24,14 @@ def path(tmp_path):
     return tmp_path / "model.npz"
 
 
+def header_of(path):
+    with np.load(path) as arrays:
+        return json.loads(arrays["header"].tobytes())
+
+
 def rewrite(path, **changes):
     arrays = dict(np.load(path))
-    header = json.loads(arrays["header"].tobytes()) | changes
+    header = header_of(path) | changes
     np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
 
 
@@ -35,12 +45,48 @@ def test_everything_comes_back(tmp_path):
     assert loaded.recommend(3).equals(model.recommend(3))
 
 
-@pytest.mark.parametrize("name", TRAINED)
-def test_files_of_format_1_still_give_their_scores(name):
-    expected = json.loads((SAVED / "expected.json").read_text())[name]
-    model = Recommender.load(SAVED / f"{name}.npz")
-    np.testing.assert_allclose(model.predict(SAVED / "rows.csv"), expected["scores"], atol=1e-5)
-    assert model.recommend(3, k=3)["item"].tolist() == expected["top"]
+def test_the_saved_files_are_the_format_1_originals():
+    """Files that are written afresh prove nothing about the ones that users hold."""
+    paths = [SAVED / f"{name}.npz" for name in sorted(EXPECTED)]
+    assert set(paths) == set(SAVED.glob("*.npz"))
+    assert {*MODELS, "drn"} <= EXPECTED.keys()
+    assert {header_of(path)["version"] for path in paths} == {1}
+    digest = hashlib.sha256(json.dumps(EXPECTED, sort_keys=True).encode())
+    for path in paths:
+        digest.update(path.read_bytes())
+    assert digest.hexdigest() == "b08ad8e3e8cbd6920743710f00d9cd2e80ba8f19f5718326705dd36d9e52e06a"
+
+
+@pytest.mark.parametrize("name", sorted(EXPECTED.keys() - {"drn"}))
+def test_a_format_1_model_gives_its_scores_and_keeps_them_in_format_2(name, tmp_path):
+    original = Recommender.load(SAVED / f"{name}.npz")
+    original.save(tmp_path / "again.npz")
+    assert header_of(tmp_path / "again.npz")["version"] == 2
+    again = Recommender.load(tmp_path / "again.npz")
+    for model in (original, again):
+        scores = model.predict(SAVED / "rows.csv")
+        np.testing.assert_allclose(scores, EXPECTED[name]["scores"], atol=1e-5)
+        assert model.recommend(3, k=3)["item"].tolist() == EXPECTED[name]["top"]
+    np.testing.assert_equal(again.model.state_dict(), original.model.state_dict())
+
+
+def test_a_format_1_network_gives_its_values_and_keeps_them_in_format_2(tmp_path):
+    original = load_network(SAVED / "drn.npz")
+    save_network(original, tmp_path / "again.npz")
+    assert header_of(tmp_path / "again.npz")["version"] == 2
+    for network in (original, load_network(tmp_path / "again.npz")):
+        q, _ = network.forward(Requests(np.ones((1, 22)), np.eye(12)[None]))
+        np.testing.assert_allclose(q[0], EXPECTED["drn"], atol=1e-5)
+
+
+@pytest.mark.parametrize("split", [{}, {"split": "random"}])
+def test_a_format_1_first_stage_that_names_no_split_had_the_default(path, split):
+    rewrite(path, version=1, settings=header_of(path)["settings"] | {"split": None})
+    assert Recommender.load(path).settings["split"] is None
+    model = Recommender("fnn", epochs=1, **split).fit(dataset(), start=path, progress=False)
+    assert model.history.first_stages == [Recommender.load(path).history]
+    with pytest.raises(InputError, match="other rows"):
+        Recommender("fnn", split_seed=1, **split).fit(dataset(), start=path, progress=False)
 
 
 def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
