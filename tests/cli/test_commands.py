@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from recsys_scratch import Recommender
-from recsys_scratch.homework.swapping import standing_in
+from recsys_scratch.homework.swapping import clone, standing_in
 from recsys_scratch.models.mf import dot_backward
+from recsys_scratch.models.pnn import rank_one_product_backward
 from tests.tables import fit, shop
 
 COLUMNS = ["--label", "click", "--user", "user", "--item", "item", "--title", "title"]
@@ -136,3 +137,12 @@ def test_chapters_never_overwrites(run, tmp_path):
 def test_imports_stay_light(module, absent):
     code = f"import sys, recsys_scratch.{module}; sys.exit('{absent}' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_check_covers_an_operation_that_the_models_default_settings_skip(run):
+    right = clone(rank_one_product_backward)
+    assert run("check", "pnn")[0] == 0
+    with standing_in(rank_one_product_backward, lambda dy, cache: right(dy / 2, cache)):
+        status, out, _ = run("check", "pnn")
+    assert status == 1
+    assert "rank_one_product_backward" in out
