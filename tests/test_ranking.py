@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from recsys_scratch import DataWarning, InputError, Recommender, metrics
-from recsys_scratch.tasks.baselines import ItemKNN, nearest_items
 from recsys_scratch.data.examples import Examples
 from recsys_scratch.data.interactions import Interactions
+from recsys_scratch.tasks.baselines import ItemKNN, nearest_items
+from recsys_scratch.tasks.sampling import draw_epoch
 from tests.tables import fit, shop
 
 
@@ -22,13 +23,13 @@ def test_full_catalogue_metrics_equal_a_loop_over_rows():
             continue
         candidates = items.assign(user=row.user, hour=row.hour, basket=row.basket)
         scores = pd.Series(model.predict(candidates), index=items["item"])
-        rivals = scores.drop(frame.loc[frame["user"] == row.user, "item"], errors="ignore")
-        ranks.append(1 + (rivals >= scores[row.item]).sum() if row.item in scores else np.inf)
+        negatives = scores.drop(frame.loc[frame["user"] == row.user, "item"], errors="ignore")
+        ranks.append(1 + (negatives >= scores[row.item]).sum() if row.item in scores else np.inf)
     report = model.evaluate()
     assert report["ndcg@10"] == pytest.approx(metrics.ndcg(ranks))
     assert "full catalogue" in report.protocol
     assert f"{len(test) - len(ranks)} repeats" in report.protocol
-    everything = model.evaluate(sampled=1000)  # more rivals than there are items
+    everything = model.evaluate(sampled=1000)  # more negatives than there are items
     assert everything["ndcg@10"] == pytest.approx(report["ndcg@10"])
     assert "sampled" in everything.protocol
 
@@ -40,12 +41,12 @@ def test_given_candidates(name):
     listed = everything.to_frame(index=False)  # seen, held-out and unknown items among them
     assert dict(model.evaluate(candidates=listed)) == pytest.approx(dict(model.evaluate()))
     report = model.evaluate(candidates=listed[listed["item"] < 9])
-    assert (report["hr@10"], "given rivals" in report.protocol) == (1, True)
+    assert (report["hr@10"], "given negatives" in report.protocol) == (1, True)
     with pytest.raises(InputError, match="no known item for that user"):
         model.evaluate(candidates=listed[listed["user"] > 0])
 
 
-def test_every_model_faces_the_same_sampled_rivals():
+def test_every_model_faces_the_same_sampled_negatives():
     models = [fit("lr", "ranking"), fit("mf", "ranking", seed=5)]
     one, other = (m.evaluate(sampled=12, baselines=True).baselines for m in models)
     assert one == other
@@ -62,7 +63,10 @@ def test_a_negative_has_its_positives_context_and_its_own_attributes(loss):
     model = fit("fm", "ranking", loss=loss, epochs=1)
     train, rng = model.split.train, np.random.default_rng(0)
     real = model.encoder.transform(train).batch()
-    ((batch, y),) = model.fitted.task.epoch(examples(model, train), 10**6, rng)
+    (batch,) = draw_epoch(
+        model.model.sampling, model.fitted.task, examples(model, train), 10**6, rng
+    )
+    y = batch.labels
 
     def tuples(rows, slots):
         return [tuple(row) for row in np.hstack([rows.ids[:, slots], rows.x[:, slots]])]

@@ -128,7 +128,7 @@ def test_grouped_rows_share_a_batch(groups, size):
 
 def test_annealing_falls_in_a_straight_line():
     schedule = Schedule(epochs=4, anneal=True)
-    rates = np.cumprod([schedule.slowing(epoch, stale=False) for epoch in (1, 2, 3)])
+    rates = np.cumprod([schedule.rate_factor(epoch, stale=False) for epoch in (1, 2, 3)])
     assert rates == pytest.approx([0.75, 0.5, 0.25])
 
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from recsys_scratch import DataWarning, InputError, Recommender, read_table
-from recsys_scratch.data import files
+from recsys_scratch.data.io import files
 from tests.tables import fit, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")

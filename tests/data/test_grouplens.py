@@ -9,7 +9,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from recsys_scratch import InputError, load_dataset
-from recsys_scratch.data import grouplens
+from recsys_scratch.data.io import grouplens
 
 FILES = {
     "ml-100k": {

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from recsys_scratch import InputError, Recommender, metrics
-from recsys_scratch.data import planted_order, planted_relevance, split_rows
+from recsys_scratch.data import Encoder, planted_order, planted_relevance, split_rows
+from recsys_scratch.data.encoded_split import EncodedSplit
 from recsys_scratch.data.histories import Events
-from recsys_scratch.training.fit import Prepared
 from recsys_scratch.models import MODELS
 from recsys_scratch.nn.sequences import PackedSequence
+from recsys_scratch.tasks.sampling import draw_epoch
 from tests.tables import dataset, fit, shop
 
 pytestmark = pytest.mark.filterwarnings("ignore::recsys_scratch.DataWarning")
@@ -38,7 +39,7 @@ def test_packing_keeps_each_event_once_and_in_order(lengths):
     assert sorted(packed) == [(row, t) for row, n in enumerate(lengths) for t in range(n)]
     for step in steps.slices:
         assert_array_equal(steps.rows[step], steps.longest_first[: step.stop - step.start])
-    now, then = steps.followed
+    now, then = steps.transitions
     assert [(r, t + 1) for r, t in np.array(packed)[now]] == [packed[i] for i in then]
     assert len(now) == len(packed) - steps.is_last.sum()
 
@@ -46,7 +47,9 @@ def test_packing_keeps_each_event_once_and_in_order(lengths):
 def test_each_part_sees_only_clicks_and_no_later_part():
     data = dataset("click", timed=True)
     split = split_rows(data.frame, data.schema, "random")
-    rows = Prepared.of(split, data.schema, {"history": 1000}, MODELS["din"])
+    rows = EncodedSplit.of(
+        split, Encoder.fit(split.train, data.schema, history=1000), MODELS["din"].inputs
+    )
     known = split.train["item"].unique()
     for examples, frame, seen in [
         (rows.train, split.train, split.train),
@@ -74,15 +77,13 @@ def test_a_held_out_label_reaches_later_rows_only(name, settings):
     assert change[~is_first].max() > 1e-6
 
 
-def test_a_negative_has_its_positives_history_and_each_event_another_item_as_decoy():
-    model = fit("dien", "ranking", loss="bpr", epochs=1)
-    rows = model._examples(model.split.train)
-    rows = type(rows)(rows.features.with_decoys(), rows.y, rows.users, rows.items)
-    ((batch, _),) = model.fitted.task.epoch(rows, 10**6, np.random.default_rng(0))
-    items, events, steps = batch.sequences
-    real, decoys = np.split(items.ids[events.ids, 0], 2)
-    assert (real != decoys).all()
-    assert_array_equal(real[steps.rows % 2 == 0], real[steps.rows % 2 == 1])
+def test_a_negative_has_its_positives_history_and_each_event_a_negative_sample():
+    model, rng = fit("dien", "ranking", loss="bpr", epochs=1), np.random.default_rng(0)
+    (batch,) = draw_epoch(model.model.sampling, model.fitted.task, model.rows.train, 10**6, rng)
+    items, events, packed, negatives = batch.history
+    real = items.ids[events, 0]
+    assert (real != items.ids[negatives, 0]).all()
+    assert_array_equal(real[packed.rows % 2 == 0], real[packed.rows % 2 == 1])
 
 
 def test_a_pooled_history_is_a_field_with_rows_of_its_own(tmp_path):
