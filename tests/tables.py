@@ -6,7 +6,6 @@ import pandas as pd
 from recsys_scratch import Dataset, Recommender, planted_clicks
 from recsys_scratch.models import MODELS
 
-TRAINED = MODELS
 ROLES = {"user": "user", "item": "item", "item_features": ["tags", "price"], "title": "title"}
 
 
