@@ -19,10 +19,10 @@ from recsys_scratch.book import SLIDER_TYPE
 from recsys_scratch.comparison import Comparison
 from recsys_scratch.data import Field
 from recsys_scratch.gradcheck.tracing import source_modules
-from recsys_scratch.training.history import History
-from recsys_scratch.tasks.report import Report
 from recsys_scratch.resources import CHAPTERS
 from recsys_scratch.simulation import Simulation
+from recsys_scratch.tasks.report import Report
+from recsys_scratch.training.history import History
 
 ROOT = CHAPTERS.parent
 PAGES, SITE = ROOT / "build/pages", ROOT / "build/site"
@@ -96,7 +96,6 @@ def gather() -> None:
     readme = (ROOT / "README.md").read_text("utf-8")
     manual = re.findall(r"^\| \[[^]]+\]\((docs/[\w-]+)\.md\)", readme, re.MULTILINE)
     readme = re.sub(r"\(recsys_scratch/models/(\w+)\.py\)", r"(api/models.\1.rst)", readme)
-    readme = readme.replace("(recsys_scratch/nn)", "(api/nn.rst)")
     parts = {
         "Chapters": [gather_chapter(path) for path in sorted(CHAPTERS.glob("*.ipynb"))],
         "At hand": AT_HAND,

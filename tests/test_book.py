@@ -7,7 +7,7 @@ import pytest
 
 from recsys_scratch import book
 from recsys_scratch.gradcheck.tracing import all_operations
-from recsys_scratch.models import MODELS
+from recsys_scratch.gradcheck.wiring import CHECKABLE
 from recsys_scratch.resources import CHAPTERS, PACKAGE
 
 TEXTS = {path.stem: path.read_text("utf-8") for path in sorted(CHAPTERS.glob("text/*.md"))}
@@ -51,4 +51,4 @@ def test_a_slider_has_every_frame_and_a_plain_picture(monkeypatch):
 
 
 def test_every_model_has_a_chapter():
-    assert set(MODELS) <= {name[3:] for name in TEXTS}
+    assert set(CHECKABLE) <= {name[3:] for name in TEXTS}

@@ -137,7 +137,7 @@ class AutoRec(Model):
         return Lookup(places[:, self.vector_field]), Lookup(places[:, self.column_field])
 
     def forward(self, batch: Batch, mode: Mode = PREDICT) -> tuple[Array, AutoRecCache]:
-        """r has a row for each distinct vector, and W and b have one for each distinct column."""
+        """r, W and b have rows for the distinct vectors and columns. `.positions` index them."""
         vectors, columns = self.locate(batch.ids)
         r, V_rows = self.ratings.dense(vectors.rows)  # (G, C)
         r, _ = self.dropout.forward(r, mode)

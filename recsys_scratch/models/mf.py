@@ -1,7 +1,7 @@
-"""Matrix factorisation with biases (Koren, Bell and Volinsky 2009). Chapter 04.
+"""Matrix factorisation (Koren et al. 2009) with biases, and BPR (Rendle et al. 2009). Chapter 04.
 
-The task chooses the loss: squared error for ratings, log loss for clicks, and BPR (Rendle et al.
-2009) or log loss for implicit feedback.
+The task chooses the loss: squared error for ratings, log loss for clicks, and BPR or log loss for
+implicit feedback.
 """
 
 from collections.abc import Callable

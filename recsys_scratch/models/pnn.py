@@ -135,7 +135,7 @@ def kernel_product(e: Array, kernels: Array, W: Array) -> tuple[Array, KernelCac
 
 def kernel_product_backward(dy: Array, cache: KernelCache) -> tuple[Array, Array, Array]:
     """Gradients of e, kernels and W.  (B, H) -> (B, F, K), (P, K, K), (P, H)"""
-    first, second, kernels, W, p, n_fields = cache
+    first, second, kernels, W, p, n_fields = cache  # `sum_into_fields` wants (B, P, K) again
     # BEGIN SOLUTION
     dp = (W @ dy.T)[:, :, None]  # eq. 9.7: (P, B, 1)
     dfirst = dp * (second @ kernels.mT)  # eq. 9.22

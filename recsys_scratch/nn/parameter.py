@@ -85,16 +85,22 @@ class Table(Parameter):
 
 
 def find_all(kind: type[Part], holder: object) -> dict[str, Part]:
-    """Every `kind` inside attributes, lists, tuples and dicts, by its shortest dotted path."""
-    found, seen, queue = dict[str, Part](), set[int](), deque([("", holder)])
+    """Every `kind` inside attributes, lists, tuples and dicts, in order, by its shortest path."""
+    found, seen, queue = [], set(), deque[tuple[tuple[int, ...], str, object]]([((), "", holder)])
     while queue:
-        path, thing = queue.popleft()
+        place, path, thing = queue.popleft()
         if id(thing) not in seen:
             seen.add(id(thing))
-            if isinstance(thing, kind) and found.setdefault(path[1:], thing) is not thing:
-                raise InputError(f"Two parts of the model are both called {path[1:]}.")
-            queue.extend((f"{path}.{key}", inner) for key, inner in _contents(thing))
-    return found
+            if isinstance(thing, kind):
+                found.append((place, path[1:], thing))
+            for n, (key, inner) in enumerate(_contents(thing)):
+                queue.append(((*place, n), f"{path}.{key}", inner))
+    by_path = {path: thing for _, path, thing in sorted(found, key=lambda entry: entry[0])}
+    if len(by_path) < len(found):
+        raise InputError(
+            "Two parts of the model have one path. Make its dicts' keys distinct texts."
+        )
+    return by_path
 
 
 def _contents(thing: Any) -> Iterable[tuple[Any, Any]]:

@@ -88,9 +88,8 @@ class LinUCB(Agent):
     def choose(self, visits: Visits) -> Ids:
         x, inverse = self.features(visits), np.linalg.inv(self.A + np.eye(len(self.b)))
         uncertainty = np.sqrt(np.einsum("scd,scd->sc", x @ inverse, x))
-        return best_first(x @ (inverse @ self.b) + self.bonus * uncertainty)[
-            :, :LIST_LENGTH
-        ]  # eq. 18.2
+        upper_bound = x @ (inverse @ self.b) + self.bonus * uncertainty  # eq. 18.2
+        return best_first(upper_bound)[:, :LIST_LENGTH]
 
     def observe(self, visits: Visits, shown: Ids, clicks: Array) -> None:
         x = np.take_along_axis(self.features(visits), shown[:, :, None], axis=1)

@@ -1,18 +1,19 @@
 """For every exercise: the blank fails, the answer passes, and the handout holds no answer."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import nbformat
 import pytest
 
 from recsys_scratch.gradcheck.tracing import source_modules
+from recsys_scratch.gradcheck.wiring import CHECKABLE
 from recsys_scratch.homework import check_exercise
 from recsys_scratch.homework.assignment import Assignment
 from recsys_scratch.homework.blanks import reading, solution
 from recsys_scratch.homework.exercises import course, twists
 from recsys_scratch.markers import SOLUTION
-from recsys_scratch.models import MODELS
 from tests.homework.folders import problems, start, write
 
 every_exercise = pytest.mark.parametrize("exercise", course().values(), ids=course())
@@ -57,6 +58,16 @@ def test_right_answers_in_another_style_pass(style):
     assert {name: problem for name, problem in found.items() if problem} == {}
 
 
+def test_textbook_answers_that_were_written_blind_pass(tmp_path):
+    answers = tomllib.loads((HERE / "styles/textbook.toml").read_text("utf-8"))
+    assignment = start(tmp_path, *answers)
+    for name, text in answers.items():
+        write(tmp_path, name, text)
+    assert {
+        name: problem for name, problem in problems(assignment, tmp_path).items() if problem
+    } == {}
+
+
 def squeezed(code):
     return re.sub(r"\s+", "", code)
 
@@ -88,7 +99,7 @@ def source_of(exercise):
 def test_every_marked_region_is_an_exercise_and_every_model_has_all_kinds():
     regions = sum(Path(m.__file__).read_text("utf-8").count("# BEGIN") for m in source_modules())
     assert regions == sum(exercise.kind != "debug" for exercise in course().values())
-    for name in MODELS:
+    for name in CHECKABLE:
         kinds = {exercise.kind for exercise in course().values() if exercise.model == name}
         assert kinds == {"forward", "backward", "debug"}
 

@@ -107,7 +107,8 @@ def output_never_negative(dy, c):
 
 @mistake("relu_mask", replaces=Hidden.backward)
 def activation_skipped(self, dh, cache):
-    dh = self.norm.backward(self.dropout.backward(dh, cache[3]), cache[1])
+    dh = self.dropout.backward(dh, cache[3])
+    dh = self.norm.backward(dh, cache[1]) if self.norm else dh
     return self.linear.backward(dh, cache[0])
 
 
