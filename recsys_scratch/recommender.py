@@ -175,7 +175,7 @@ class Recommender:
         return inspection.crosses(self.fitted)
 
     def save(self, path: str | PathLike[str]) -> None:
-        model_file.save(self.fitted, Path(path), self._rows.train.features if self._rows else None)
+        model_file.save(self.fitted, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str], model: type | None = None) -> Self:

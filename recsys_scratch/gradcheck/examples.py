@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +20,7 @@ from ..nn.sequences import PackedSequence
 from ..nn.types import Rng
 
 N_ROWS = 6
-LARGEST_SIZE = 4  # that a setting keeps, unless the class or the caller names another
+SMALL = 4  # about what a size is cut to, unless the class or the caller names another
 FIELDS = (
     Field("user", owner="user"),
     Field("item", owner="item"),
@@ -42,12 +43,17 @@ def example_batches(n_fields: int, rng: Rng) -> tuple[Layout, list[Batch]]:
     return layout, [Batch(ids, x, np.array([0, 1, 2, 3, 3, 3, 3])), plain]
 
 
-def example_history(layout: Layout, batch: Batch, rng: Rng) -> UserHistory:
-    """Histories of lengths 0 to 4, over items that are candidates too."""
+def item_side(layout: Layout, batch: Batch) -> Batch:
+    """Each row's item, with its own fields alone."""
     fields = np.arange(layout.n_fields) if batch.field_of_slot is None else batch.field_of_slot
     slots = np.isin(fields, layout.item_fields)
     x = None if batch.x is None else batch.x[:, slots]
-    items = Batch(batch.ids[:, slots], x, layout.item_fields.searchsorted(fields[slots]))
+    return Batch(batch.ids[:, slots], x, layout.item_fields.searchsorted(fields[slots]))
+
+
+def example_history(layout: Layout, batch: Batch, rng: Rng) -> UserHistory:
+    """Histories of lengths 0 to 4, over items that are candidates too."""
+    items = item_side(layout, batch)
     packed = PackedSequence(rng.permutation(np.resize([0, 1, 2, 2, 3, 4], len(batch))))
     events, negatives = rng.integers(len(items), size=(2, len(packed.rows)))
     return UserHistory(items, events, packed, negatives)
@@ -55,14 +61,31 @@ def example_history(layout: Layout, batch: Batch, rng: Rng) -> UserHistory:
 
 def tiny_settings(model_type: type[Model], changes: Mapping[str, Any]) -> dict[str, Any]:
     """The class's first `check_settings` with these changes, and its other sizes shrunk."""
-    keywords = inspect.signature(model_type).parameters
-    settings: dict[str, Any] = {}
-    for name, default in ((name, keyword.default) for name, keyword in keywords.items()):
+    defaults, settings = _defaults(model_type), dict[str, Any]()
+    # A width may have to divide by a small count, such as the number of heads.
+    unit = math.lcm(*(n for n in defaults.values() if type(n) is int and 0 < n <= SMALL))
+    for name, default in defaults.items():
         if type(default) is int:
-            settings[name] = min(default, LARGEST_SIZE)
+            settings[name] = min(default, math.ceil(SMALL / unit) * unit)
         elif isinstance(default, tuple | list) and all(type(n) is int for n in default):
-            settings[name] = type(default)(min(n, LARGEST_SIZE + 1) for n in default)
+            settings[name] = type(default)(min(n, SMALL + 1) for n in default)
     return settings | taken_by(model_type, model_type.check_settings[0]) | dict(changes)
+
+
+def variants(model_type: type[Model]) -> list[dict[str, Any]]:
+    """The class's own; or else one with each switch flipped and each dropout on."""
+    defaults = _defaults(model_type).items()
+    other: dict[str, Any] = {name: not value for name, value in defaults if isinstance(value, bool)}
+    other |= {
+        name: 0.25
+        for name, value in defaults
+        if "drop" in name and value == 0 and name not in other
+    }
+    return [taken_by(model_type, changes) for changes in model_type.check_settings[1:]] or [other]
+
+
+def _defaults(model_type: type[Model]) -> dict[str, Any]:
+    return {name: p.default for name, p in inspect.signature(model_type).parameters.items()}
 
 
 def taken_by(model_type: type[Model], settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -38,8 +38,10 @@ def all_operations() -> list[Callable[..., Any]]:
 
 def operations_beside(cls: type) -> list[Callable[..., Any]]:
     """Those defined in the modules of a class and its parents. A notebook is no such module."""
-    modules = [sys.modules.get(c.__module__) for c in cls.__mro__ if c.__module__ != "__main__"]
-    defined = ((m, value) for m in filter(None, modules) for value in vars(m).values())
+    modules = [sys.modules.get(c.__module__) for c in cls.__mro__]
+    defined = (
+        (m, value) for m in modules if m and hasattr(m, "__file__") for value in vars(m).values()
+    )
     return [
         f
         for m, f in defined

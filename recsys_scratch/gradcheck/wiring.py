@@ -19,7 +19,8 @@ from ..nn.losses import BprLoss, LogLoss, Loss, SquaredError
 from ..nn.parameter import Layer, Mode, Parameter, find_all
 from ..nn.types import Rng
 from .checks import check, check_operation, sibling
-from .examples import N_ROWS, example_model, example_q_network, randomised, taken_by
+from .consistency import inconsistencies
+from .examples import N_ROWS, example_model, example_q_network, randomised, variants
 from .results import Check, GradientReport
 from .subject import Fault, NothingToCheck, Subject
 from .tracing import Call, all_operations, operations_beside, trace
@@ -152,9 +153,8 @@ def _instances(
         examples: list[tuple[Any, Any]] = [example_q_network(model_type, rng, **settings)]
     else:  # the first settings run on both kinds of batch, unless other settings take the second
         examples = []
-        variants: list[Any] = [{}, *(model_type.check_settings[1:] or [{}])]
-        for which, changes in enumerate(variants):
-            changed = {**taken_by(model_type, changes), **settings}
+        for which, changes in enumerate([{}, *variants(model_type)]):
+            changed = {**changes, **settings}
             instance, _, batches = example_model(model_type, rng, **changed)
             examples.append((instance, batches[-1 if which else 0]))
     for instance, batch in examples:
@@ -164,6 +164,9 @@ def _instances(
 def _model_checks(
     model_type: Any, settings: Mapping[str, Any], rng: Rng, done: set[object]
 ) -> Iterator[Check]:
+    if issubclass(model_type, Model):
+        model, layout, batches = example_model(model_type, np.random.default_rng(0), **settings)
+        yield from inconsistencies(model, layout, batches[-1])
     if getattr(model_type, "sampling", "") is not None:
         instances = list(_instances(model_type, settings, rng))
         criteria, labels = _criteria(model_type), {"y": np.arange(N_ROWS) % 2.0}

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..gradcheck import GradientReport, check_operation
-from ..gradcheck.subject import is_float_array
+from ..gradcheck.subject import Subject
 
 
 class Problem:
@@ -66,10 +66,9 @@ class Problem:
                 del lines[first - 1 : node.end_lineno]
         parameters = inspect.signature(self.forward).parameters.values()
         bare = [p.replace(annotation=p.empty, default=p.empty) for p in parameters]
-        floats = [
-            p.name for p in bare if p.kind != p.KEYWORD_ONLY and is_float_array(inputs.get(p.name))
-        ]
-        gradients = ", ".join(f"d{name}" for name in floats)
+        gradients = ", ".join(
+            f"d{n}" for n in Subject(self.forward, self.backward, (), inputs).inputs
+        )
         return (
             "".join(lines).rstrip()
             + f"\n\n\ndef {self.name}_backward(dy, {str(inspect.Signature(bare))[1:-1]}):\n"

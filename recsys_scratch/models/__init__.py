@@ -1,12 +1,10 @@
 """One module for each model, and the registry that commands and shared tests read."""
 
-import inspect
-from functools import cache
-
 from ..errors import InputError, unknown
 from .afm import AFM
 from .autorec import AutoRec
 from .base import Model
+from .contract import as_model
 from .deep_cross import DeepCross
 from .deep_crossing import DeepCrossing
 from .deepfm import DeepFM
@@ -45,7 +43,7 @@ MODELS: dict[str, type[Model]] = {
 def model_class(model: str | type) -> type[Model]:
     """The class behind a name in the registry, or a reader's own class."""
     if isinstance(model, type):
-        return _own_class(model)
+        return as_model(model)
     if not isinstance(model, str):
         raise InputError(f"Give a model's name or its class, not a {type(model).__name__} object.")
     if model.lower() == "drn":
@@ -53,29 +51,11 @@ def model_class(model: str | type) -> type[Model]:
             "drn learns by acting, not from a table. Run `simulate drn`, and give a saved "
             "Q-network to `simulate --start`."
         )
+    if ".py:" in model:
+        raise InputError("In Python, import the class and give it in place of a name.")
     if model.lower() not in MODELS:
         raise unknown("model", model, MODELS)
     return MODELS[model.lower()]
-
-
-@cache
-def _own_class(cls: type) -> type[Model]:
-    """The class, with Model's defaults if it lacks them, once its signatures are seen to fit."""
-    if not issubclass(cls, Model):
-        cls = type(cls.__name__, (cls, Model), {"__module__": cls.__module__})
-    for name in vars(cls)["__abstractmethods__"]:
-        raise InputError(f"{cls.__name__} needs a method called {name}.")
-    wanted = {
-        "__init__": "self, layout, rng), and a default for each other keyword",
-        "forward": "self, batch, mode)",
-        "backward": "self, dz, cache)",
-    }
-    for name, form in wanted.items():
-        try:
-            inspect.signature(getattr(cls, name)).bind(None, None, None)
-        except TypeError:
-            raise InputError(f"{cls.__name__}.{name} should take ({form}.") from None
-    return cls
 
 
 def model_name(model: type[Model]) -> str:

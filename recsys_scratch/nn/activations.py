@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..errors import unknown
 from .parameter import PREDICT, Layer, Mode
 from .types import Array, Example, Rng
 
@@ -86,6 +87,8 @@ class Activation(Layer):
     """One of the operations above, chosen by name."""
 
     def __init__(self, name: ActivationName | Literal["identity"]) -> None:
+        if name not in ACTIVATIONS:
+            raise unknown("activation", name, ACTIVATIONS)
         self.name = name
 
     def forward(self, x: Array, mode: Mode = PREDICT) -> tuple[Array, ActivationCache]:

@@ -19,7 +19,9 @@ USER, ITEM = 0, 1  # their fields and slots, in a table that has both
 # What a batch holds: every field; the user and the item alone; or every field and a UserHistory.
 Inputs: TypeAlias = Literal["fields", "ids", "history"]
 # How training draws its batches. `tasks.sampling` describes each.
-Sampling: TypeAlias = Literal["pointwise", "in_batch", "next_item", "by_user", "by_item"]
+Sampling: TypeAlias = Literal[
+    "pointwise", "pairwise", "in_batch", "next_item", "by_user", "by_item"
+]
 
 
 @dataclass(frozen=True)

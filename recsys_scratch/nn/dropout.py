@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from .parameter import Layer, Mode
 from .types import Array, Example, Mask, Rng
 
@@ -36,6 +37,8 @@ def dropout_example(rng: Rng) -> Example:
 
 class Dropout(Layer):
     def __init__(self, rate: float) -> None:
+        if not 0 <= rate < 1:
+            raise InputError(f"A dropout rate is at least 0 and below 1, so it can't be {rate}.")
         self.rate = rate
 
     def forward(self, x: Array, mode: Mode) -> tuple[Array, DropoutCache | None]:

@@ -38,7 +38,7 @@ def linear_example(rng: Rng) -> Example:
 
 
 class Linear(Layer):
-    """Starts with Glorot's weights and a zero bias."""
+    """Starts with Glorot's weights and a zero bias.  (..., n_in) -> (..., n_out)"""
 
     def __init__(self, n_in: int, n_out: int, rng: Rng, bias: bool = True) -> None:
         self.W = Parameter(glorot(n_in, n_out, rng))
@@ -51,11 +51,13 @@ class Linear(Layer):
 
     def forward(self, x: Array) -> tuple[Array, LinearCache]:
         W = self.W.value
-        return linear(x, W, self.b.value if self.b else np.zeros_like(W[0]))
+        b = self.b.value if self.b else np.zeros_like(W[0])
+        y, cache = linear(x.reshape(-1, x.shape[-1]), W, b)
+        return y.reshape(*x.shape[:-1], len(b)), cache
 
     def backward(self, dy: Array, cache: LinearCache) -> Array:
-        dx, dW, db = linear_backward(dy, cache)
+        dx, dW, db = linear_backward(dy.reshape(-1, dy.shape[-1]), cache)
         self.W.add_grad(dW)
         if self.b:
             self.b.add_grad(db)
-        return dx
+        return dx.reshape(*dy.shape[:-1], len(dW))

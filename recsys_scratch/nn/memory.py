@@ -39,6 +39,8 @@ def counting_weights() -> Iterator[None]:
 
 def reserve_weights(*shape: int) -> None:
     """Call before making an array of weights, which is refused if it could never be trained."""
+    if min(shape) < 1:
+        raise InputError(f"A layer's sizes must be 1 or more, and these are {shape}.")
     total = _weights_so_far.get(0) + math.prod(map(int, shape))
     advice = "Lower embedding_dim or hidden."
     require_memory(BYTES_PER_WEIGHT * total, f"A model of {total:,} weights", advice)

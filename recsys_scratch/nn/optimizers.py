@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from ..errors import InputError
 from .fast import aligned_zeros, flush_subnormals, put_rows
 from .parameter import Parameter
 from .rows import RowGrad
@@ -50,6 +51,9 @@ class Optimizer(ABC):
             if isinstance(grad, RowGrad):
                 self._update_rows(arrays, grad)
             elif grad is not None:
+                if grad.shape != (shape := parameter.value.shape):
+                    problem = f"A Parameter of shape {shape} got a gradient of shape {grad.shape}"
+                    raise InputError(f"{problem}. check_model will say which.")
                 self.update(parameter.value, grad, *state)
                 for array in arrays if self.steps % 100 == 0 else ():
                     flush_subnormals(array)

@@ -50,6 +50,8 @@ class Parameter(Buffer):
 
     def add_grad(self, grad: Array | RowGrad) -> None:
         """Add to the gradient: a parameter that is used twice gets a contribution from each use."""
+        if isinstance(grad, float | np.generic):  # the value has one axis at least
+            grad = np.atleast_1d(grad)
         if self.grad is None:
             self.grad = grad
         elif isinstance(self.grad, RowGrad) and isinstance(grad, RowGrad):

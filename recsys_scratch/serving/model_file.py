@@ -1,7 +1,7 @@
 """A trained model to and from its file. docs/model-file.md describes it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,17 @@ from ..data.histories import Events
 from ..data.interactions import Interactions
 from ..errors import InputError
 from ..models import MODELS, Model, model_class
+from ..nn.batch import Batch
+from ..nn.parameter import PREDICT
 from ..nn.types import Array
 from ..tasks import TASKS, Targets
-from ..tasks.scoring import logits
 from ..training import settings
 from ..training.fit import new_model
 from ..training.fitted import Fitted
 from ..training.history import History
 from . import archive
+
+PROBE_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,8 @@ class Header:
     own_class: bool = False  # if so, `model` is only a label: it is never looked up or imported
 
 
-def save(fitted: Fitted, path: Path, rows: Features | None = None) -> None:
-    """A reader's own model is first rebuilt as `load` will do it, and must agree on `rows`."""
+def save(fitted: Fitted, path: Path) -> None:
+    """A reader's own model is saved with a few scores, which a rebuilt copy must give too."""
     model_type, catalogue = type(fitted.model), fitted.catalogue
     defaults = {name: p.default for name, p in settings.accepted_by(model_type).items()}
     header = Header(
@@ -55,22 +58,32 @@ def save(fitted: Fitted, path: Path, rows: Features | None = None) -> None:
     except ValueError as error:
         advice = "A setting must be a number, a text or a list of them to be saved."
         raise InputError(f"{advice} {error}") from None
-    weights = fitted.model.state_dict()
-    if header.own_class and rows is not None:
+    weights, others = fitted.model.state_dict(), _catalogue_arrays(catalogue) if catalogue else {}
+    if header.own_class:
+        others["probe"] = _probe(fitted)
         copy, _ = _restored(model_type, TypeAdapter(Header).validate_python(described), weights)
-        _require_same_scores(fitted.model, copy, rows.take(np.arange(min(len(rows), 256))))
-    archive.write(path, described, weights, _catalogue_arrays(catalogue) if catalogue else {})
+        advice = (
+            f"{fitted.name} would score differently once it is loaded, so it isn't saved. Keep "
+            "whatever it learns or computes from the data in a Parameter or a Buffer."
+        )
+        _require_scores(replace(fitted, model=copy), others["probe"], advice)
+    archive.write(path, described, weights, others)
 
 
-def _require_same_scores(model: Model, copy: Model, rows: Features) -> None:
-    advice = (
-        f"{type(model).__name__} would score differently once it is loaded, so it isn't saved. "
-        "Keep whatever it learns or computes from the data in a Parameter or a Buffer."
-    )
+def _probe(fitted: Fitted) -> Array:
+    """The logits of a few rows that the file alone can give again."""
+    layout, catalogue, rows = fitted.encoder.layout, fitted.catalogue, np.arange(PROBE_ROWS)
+    batch = Batch(layout.offsets + rows[:, None] % layout.sizes)
+    if catalogue:
+        batch = catalogue.rows_now(rows % len(catalogue.user_rows), fitted.encoder).batch()
+    return fitted.model.forward(batch, PREDICT)[0]
+
+
+def _require_scores(fitted: Fitted, expected: Array, advice: str) -> None:
     try:
-        same = np.allclose(logits(copy, rows), logits(model, rows), rtol=1e-4, atol=1e-4)
+        same = np.allclose(_probe(fitted), expected, rtol=1e-3, atol=1e-4)
     except Exception as error:
-        raise InputError(f"{advice} The copy raised {error!r}.") from error
+        raise InputError(f"{advice} It raised {error!r}.") from error
     if not same:
         raise InputError(advice)
 
@@ -84,20 +97,27 @@ def load(path: Path, model_type: type[Model] | None = None) -> Fitted:
                 raise InputError(f"{path} holds the package's {name}, so it needs no other class.")
         elif model_type is None or model_type in MODELS.values() or model_type.__name__ != name:
             raise InputError(
-                f"{path} holds a model of the class {name!r}, but not its code. Give that class: "
-                "model=TheClass in Python, or --model file.py:TheClass to a command."
+                f"{path} holds a model of the class {name!r}, but not its code. Give that very "
+                "class: model=TheClass in Python, or --model file.py:TheClass to a command."
             )
         header = TypeAdapter(Header).validate_python(described)
         model, chosen = _restored(model_type, header, weights)
         catalogue = _catalogue(header.names, arrays) if header.names else None
         task = settings.build(TASKS[header.encoder.schema.task], chosen, header.targets, catalogue)
-        return Fitted(name, chosen, header.encoder, catalogue, task, model, header.history)
+        fitted = Fitted(name, chosen, header.encoder, catalogue, task, model, header.history)
+        if header.own_class:
+            advice = f"{name} scores differently from when {path} was saved: has its code changed?"
+            _require_scores(fitted, arrays["probe"], advice)
+        return fitted
 
 
 def _restored(
     model_type: type[Model], header: Header, weights: Mapping[str, Array]
 ) -> tuple[Model, dict[str, Any]]:
-    given = settings.parse(model_type, header.settings)
+    try:
+        given = settings.parse(model_type, header.settings)
+    except InputError as error:
+        raise InputError(f"The saved settings don't fit {header.model}. {error}") from None
     chosen = settings.resolve(model_type, header.encoder.schema.task, given)
     model, _ = new_model(model_type, chosen, header.encoder.layout)
     try:

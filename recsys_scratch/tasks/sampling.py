@@ -1,6 +1,7 @@
 """Drawing an epoch's batches, in the way that a model's `sampling` names.
 
-- `pointwise`: the task's examples in a random order. Under `loss=bpr` an example is a pair of rows.
+- `pointwise`: the task's examples in a random order.
+- `pairwise`: the same with `loss=bpr` by default, under which an example is a pair of rows.
 - `in_batch`: the rows alone, for a loss whose negatives are the batch's other items.
 - `next_item`: as `pointwise`, with a negative sample for each event of each history.
 - `by_user`, `by_item`: all of a user's or an item's rows share a batch, and `batch_size` counts

@@ -59,7 +59,7 @@ def logits(model: Model, rows: Features) -> Array:
 
 def _finite(z: Array) -> Array:
     if not np.isfinite(z).all():
-        raise Diverged("The model's scores aren't finite. Train it with a lower learning_rate.")
+        raise Diverged("The model's scores aren't finite. If it has a learning_rate, lower it.")
     return z
 
 

@@ -13,11 +13,12 @@ from ..data.examples import Examples
 from ..errors import InputError
 from ..models import Model, model_name
 from ..models.base import Pretrainable, prepare_all
+from ..models.contract import output_fault
 from ..nn.batch import Layout, TrainingSet
 from ..nn.embedding import Embedding, regularise
 from ..nn.memory import counting_weights
 from ..nn.optimizers import OPTIMIZERS, Optimizer
-from ..nn.parameter import Table
+from ..nn.parameter import PREDICT, Table
 from ..nn.types import Rng
 from ..tasks import TASKS, Metrics, Targets, Task
 from ..tasks.sampling import draw_epoch
@@ -51,6 +52,9 @@ def train(
     n_examples = len(examples) * (1 + chosen.get("negatives", 0))
     require_room_for_an_epoch(n_examples)
     prepare(model, task, examples, schedule.batch_size, rng)
+    two_rows = examples.features.take(np.zeros(2, int)).batch()
+    if fault := output_fault(model.forward(two_rows, PREDICT), len(two_rows)):
+        raise InputError(f"{model_type.__name__}.forward won't do. {fault}")
     require_room_for_a_step(model, examples.features, min(schedule.batch_size, n_examples))
 
     if isinstance(model, Pretrainable) and chosen.get("pretrain"):

@@ -110,7 +110,8 @@ def _parse_value(setting: inspect.Parameter, given: Any) -> Any:
         return given
     if annotation is setting.empty:  # a reader's own model needn't annotate its settings
         if not isinstance(given, str):
-            return tuple(given) if isinstance(given, list) and type(default) is tuple else given
+            widths = type(default) is tuple and isinstance(given, list | int)
+            return tuple(given if isinstance(given, list) else [given]) if widths else given
         annotation = LIKE_DEFAULT.get(type(default), ANY_SCALAR)
     value = given.tolist() if isinstance(given, np.generic | np.ndarray) else given
     if isinstance(value, str) and value.strip().lower() in _words(annotation):
@@ -160,6 +161,12 @@ def resolve(model: type[Model], task: str, given: Mapping[str, Any]) -> dict[str
     if task not in model.tasks:
         raise InputError(f"{model.__name__} serves {' and '.join(model.tasks)}, not {task}.")
     suited = dict(model.tasks[task])
+    for name in suited.keys() - names_for(model) if "tasks" in vars(model) else ():
+        raise unknown(
+            f"setting, for {model.__name__}.tasks, called", name, sorted(names_for(model))
+        )
+    if model.sampling == "pairwise":
+        suited.setdefault("loss", "bpr")
     usual = suited.get("optimizer", Descent.optimizer)
     optimizer = given.get("optimizer", usual)
     if optimizer != usual:

@@ -10,7 +10,7 @@ from recsys_scratch import InputError, Model, Recommender, check_model, compare
 from recsys_scratch.models import LR
 from recsys_scratch.models.fm import FM
 from recsys_scratch.models.mf import MF
-from recsys_scratch.nn import Buffer, Embedding, FieldEmbedding, Head, Linear, Parameter
+from recsys_scratch.nn import Buffer, Dropout, Embedding, FieldEmbedding, Head, Linear, Parameter
 from recsys_scratch.nn.attention import softmax
 from recsys_scratch.nn.embedding import embedding, embedding_backward
 from recsys_scratch.nn.history import HistoryEmbedding
@@ -117,10 +117,24 @@ class PlainArrays(LR):
         (NoDefault, "a default for each other keyword"),
         (NoMode, r"forward should take \(self, batch, mode\)"),
         (NoForward, "needs a method called forward"),
-        (Column, "one logit for each label"),
+        (Column, "one logit for each row"),
         (PlainArrays, "in a Parameter"),
         (network(lambda layer: {layer}, min), "A set has no order"),
         (object(), "name or its class"),
+        ("mine.py:Mine", "import the class"),
+        (type("Shared", (LR,), {"R": [Parameter(1)]}), "would share R.0"),
+        (type("Typo", (LR,), {"inputs": "id"}), "Did you mean 'ids'"),
+        (type("Typo", (LR,), {"sampling": "inbatch"}), "Did you mean 'in_batch'"),
+        (type("Typo", (LR,), {"tasks": {"click": {"learningrate": 1}}}), "mean 'learning_rate'"),
+        (type("Typo", (LR,), {"tasks": ["click"]}), "should be a dict"),
+        (
+            type("Uncached", (LR,), {"forward": lambda self, batch, mode: batch.ids[:, 0]}),
+            "two things",
+        ),
+        (
+            type("Unsummed", (LR,), {"backward": lambda self, dz, _: self.bias.add_grad(dz)}),
+            "got a gradient of shape",
+        ),
     ],
 )
 def test_a_broken_contract_is_named(model, message):
@@ -287,3 +301,69 @@ def test_the_loss_and_the_checker_take_several_labels():
 
     assert "TwoLabels.loss_backward" in [check.name for check in check_model(TwoLabels).checks]
     check_model(TwoLabels).require()
+
+
+def test_a_class_that_was_edited_after_saving_is_refused(tmp_path):
+    def doubled(self, batch, mode):
+        return 2 * LR.forward(self, batch)[0], None
+
+    fit(type("Mine", (LR,), {}), epochs=1).save(tmp_path / "model")
+    with pytest.raises(InputError, match="has its code changed"):
+        Recommender.load(tmp_path / "model", model=type("Mine", (LR,), {"forward": doubled}))
+
+
+def test_a_pairwise_model_ranks_by_bpr():
+    pairwise = type("Pairwise", (MF,), {"sampling": "pairwise"})
+    assert fit(pairwise, "ranking", epochs=1).settings["loss"] == "bpr"
+
+
+def test_the_checker_finds_scores_that_depend_on_how_they_are_asked_for():
+    class Centred(LR):
+        def forward(self, batch, mode):
+            z, cache = super().forward(batch)
+            return z - z.mean(), cache
+
+    class Negated(MF):
+        def item_scorer(self, items):
+            return lambda batch: -MF.item_scorer(self, items)(batch)
+
+    names = [check_model(model).failure.name for model in (Centred, Negated, Column)]
+    assert names == ["Centred.forward", "Negated.item_scorer", "Column.forward"]
+
+
+def heads(forget_dropout):
+    class Heads(Model):
+        def __init__(self, layout, rng, size=24, n_heads=3, dropout=0.0):
+            self.shape = (layout.n_fields, n_heads, size // n_heads)
+            self.factors, self.dropout = FieldEmbedding(layout, size, rng), Dropout(dropout)
+            self.value, self.scale = Linear(size, size, rng), Parameter(1.0)
+
+        def forward(self, batch, mode):
+            e, factors = self.factors.forward(batch)
+            v, value = self.value.forward(e)  # on three axes
+            v, dropout = self.dropout.forward(v, mode)
+            total = v.reshape(len(v), *self.shape).sum(axis=(1, 2, 3))
+            return self.scale.value * total, (factors, value, dropout, v, total)
+
+        def backward(self, dz, cache):
+            factors, value, dropout, v, total = cache
+            self.scale.add_grad(dz @ total)
+            dv = self.scale.value * dz[:, None, None] * np.ones_like(v)
+            dv = dv if forget_dropout else self.dropout.backward(dv, dropout)
+            self.factors.backward(self.value.backward(dv, value), factors)
+
+    return Heads
+
+
+def test_the_checker_keeps_a_width_divisible_and_switches_dropout_on():
+    check_model(heads(forget_dropout=False)).require()
+    assert check_model(heads(forget_dropout=True)).failure.name == "Heads.backward"
+    assert fit(heads(False), epochs=1).model.scale.value != 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"), [({"dropout": 1.5}, "below 1"), ({"size": 0}, "1 or more")]
+)
+def test_the_layers_refuse_nonsense(settings, message):
+    with pytest.raises(InputError, match=message):
+        fit(heads(False), **settings)

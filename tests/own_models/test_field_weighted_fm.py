@@ -62,7 +62,7 @@ def test_the_commands_take_the_file_and_the_class(run, tmp_path):
     table, saved = tmp_path / "log.csv", tmp_path / "model.npz"
     shop()[["user", "item", "hour", "click"]].to_csv(table, index=False)
     columns = ["--label", "click", "--user", "user", "--item", "item", "--set", "epochs=2"]
-    assert "FwFM: all" in run("check", NAMED)[1]
+    assert "FwFM: all" in run("check", NAMED, "--set", "embedding_dim=2")[1]
     _, out, _ = run(
         "train", NAMED, table, *columns, "--set", "embedding_dim=3", "--out", saved, "--json"
     )
