@@ -115,11 +115,11 @@ class Diagram:
         end: FancyBboxPatch,
         label: str = "",
         colour: str = GREY,
-        bend: float = 0.0,
+        curvature: float = 0.0,
     ) -> None:
         """An arrow from edge to edge. A straight one may carry a label, such as a shape."""
         a, b = (box.get_bbox().get_points().mean(axis=0) for box in (start, end))
-        style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}"}
+        style: dict[str, Any] = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={curvature}"}
         arrow = FancyArrowPatch(a, b, patchA=start, patchB=end, mutation_scale=11, **style)
         arrow.set_color(colour)
         self.axes.add_patch(arrow)

@@ -74,7 +74,7 @@ class Recommender:
         chosen = settings.resolve(self._model_type, dataset.schema.task, given)
         schema = dataset.schema.for_inputs(self._model_type.inputs, self.name)
 
-        given["split"] = how = chosen["split"] or dataset.split
+        how = chosen["split"] or dataset.split
         held_out = [None if part is None else as_frame(part) for part in (valid, test)]
         split = split_rows(dataset.frame, schema, how, chosen["split_seed"], *held_out)
         encoder = settings.build(Encoder.fit, chosen, split.train, schema)

@@ -8,7 +8,7 @@ from .encoder import Encoder
 from .examples import Examples
 
 MOST_ROWS, FEWEST_ROWS, BANDS = 100_000, 20, 64
-SUSPICIOUS = 0.85  # the share of the target's variance that one column explains on its own
+SUSPICIOUS = 0.85  # the fraction of the target's variance that one column explains on its own
 
 
 def warn_of_leaks(encoder: Encoder, train: Examples, valid: Examples) -> None:

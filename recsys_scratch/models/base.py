@@ -64,9 +64,11 @@ class Model(Layer, ABC):
         """
         return None
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """A class with a forward pass of its own can't be scored by its parent's product."""
+        super().__init_subclass__(**keywords)
         if "forward" in vars(cls) and "item_scorer" not in vars(cls):
-            cls.item_scorer = Model.item_scorer  # type: ignore[method-assign]  # not the parent's
+            cls.item_scorer = Model.item_scorer  # type: ignore[method-assign]
 
     def vectors(self, field: int, rows: Ids) -> Array | None:
         """The embeddings of some of one field's values, side by side if there are several."""

@@ -6,7 +6,7 @@ from ...nn.types import Array, Example, Rng
 
 
 def leaky_sum(events: Array, *, keep: float) -> tuple[Array, float]:
-    """Each state is its event plus the share `keep` of the state before.  (T, D) -> (T, D)"""
+    """Each state is its event plus the fraction `keep` of the state before.  (T, D) -> (T, D)"""
     states = events.copy()
     for t in range(1, len(events)):
         states[t] += keep * states[t - 1]

@@ -21,8 +21,8 @@ def padded_mean(e: Array, *, present: Mask) -> tuple[Array, PaddedMeanCache]:
 def padded_mean_backward(dv: Array, cache: PaddedMeanCache) -> Array:
     """The gradient of e.  (B, D) -> (B, T, D)"""
     present, counts = cache
-    share = dv / counts
-    return share[:, None, :] * present[:, :, None]
+    dsum = dv / counts
+    return dsum[:, None, :] * present[:, :, None]
 
 
 def padded_mean_example(rng: Rng) -> Example:

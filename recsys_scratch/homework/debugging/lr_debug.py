@@ -21,9 +21,9 @@ def sparse_logit(w: Array, x: Array, *, ids: Ids) -> tuple[Array, SparseLogitCac
 def sparse_logit_backward(dz: Array, cache: SparseLogitCache) -> tuple[Array, Array]:
     """Gradients of w and x.  (B,) -> (N,), (B, S)"""
     w, x, ids = cache
-    shares = dz[:, None] * x
+    contributions = dz[:, None] * x
     dw = np.zeros_like(w)
-    np.add.at(dw, ids, shares)
+    np.add.at(dw, ids, contributions)
     return dw, dz[:, None] * w[ids]
 
 

@@ -10,24 +10,24 @@ from ...nn.types import Array, Example, Rng
 class EnsembleCache(NamedTuple):
     wide: Array  # (B,), a probability
     deep: Array  # (B,), a probability
-    share: Array  # (1,)
+    mix: Array  # (1,)
     p: Array  # (B,)
 
 
-def ensemble(z_wide: Array, z_deep: Array, share: Array) -> tuple[Array, EnsembleCache]:
-    """share σ(z_wide) + (1 - share) σ(z_deep).  (B,), (B,), (1,) -> (B,)"""
+def ensemble(z_wide: Array, z_deep: Array, mix: Array) -> tuple[Array, EnsembleCache]:
+    """mix σ(z_wide) + (1 - mix) σ(z_deep).  (B,), (B,), (1,) -> (B,)"""
     wide, deep = sigmoid(z_wide)[0], sigmoid(z_deep)[0]
-    p = share * wide + (1 - share) * deep
-    return p, EnsembleCache(wide, deep, share, p)
+    p = mix * wide + (1 - mix) * deep
+    return p, EnsembleCache(wide, deep, mix, p)
 
 
 def ensemble_backward(dp: Array, cache: EnsembleCache) -> tuple[Array, Array, Array]:
-    """Gradients of z_wide, z_deep and share.  (B,) -> (B,), (B,), (1,)"""
-    wide, deep, share, p = cache
-    dz_wide = dp * share * wide * (1 - wide)
-    dz_deep = dp * (1 - share) * deep * (1 - deep)
-    return dz_wide, dz_deep, (dp * (p - deep)).sum() / share
+    """Gradients of z_wide, z_deep and mix.  (B,) -> (B,), (B,), (1,)"""
+    wide, deep, mix, p = cache
+    dz_wide = dp * mix * wide * (1 - wide)
+    dz_deep = dp * (1 - mix) * deep * (1 - deep)
+    return dz_wide, dz_deep, (dp * (p - deep)).sum() / mix
 
 
 def ensemble_example(rng: Rng) -> Example:
-    return normal_arrays(rng, z_wide=5, z_deep=5) | {"share": rng.uniform(0.2, 0.8, 1)}
+    return normal_arrays(rng, z_wide=5, z_deep=5) | {"mix": rng.uniform(0.2, 0.8, 1)}
