@@ -19,6 +19,7 @@ from recsys_scratch.book import SLIDER_TYPE
 from recsys_scratch.comparison import Comparison
 from recsys_scratch.data import Field
 from recsys_scratch.gradcheck.tracing import source_modules
+from recsys_scratch.models import Model
 from recsys_scratch.resources import CHAPTERS
 from recsys_scratch.simulation import Simulation
 from recsys_scratch.tasks.report import Report
@@ -63,7 +64,7 @@ def documented(things: Iterable[Any]) -> str:
 
 def gather_reference() -> list[str]:
     """Each name is described once, under the shortest import that gives it."""
-    pages, described = [], {Field}  # it has its place in nn
+    pages, described = [], {Field, Model}  # they have their places in nn and models
     for name in ("recsys_scratch", *(f"recsys_scratch.{package}" for package in PACKAGES)):
         module = import_module(name)
         things = [t for n in module.__all__ if (t := getattr(module, n)) not in described]
