@@ -4,10 +4,11 @@ import difflib
 import inspect
 import traceback
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import takewhile
+from typing import Any
 
 
 class InputError(ValueError):
@@ -30,12 +31,35 @@ def warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=1 + len(list(inside)))
 
 
+class Tally:
+    """How many cells in each place have some fault, and a few of them."""
+
+    def __init__(self) -> None:
+        self.counts, self.examples = Counter[str](), defaultdict[str, dict[str, None]](dict)
+
+    def add(self, place: str, cells: Any) -> None:
+        """`cells` is a pandas Series."""
+        self.counts[place] += len(cells)
+        self.examples[place] |= dict.fromkeys(str(cell)[:30] for cell in cells.head(50))
+
+    def __str__(self) -> str:
+        return "; ".join(
+            f"{n:,} in {place}, such as {', '.join(map(repr, list(self.examples[place])[:3]))}"
+            for place, n in self.counts.items()
+            if n
+        )
+
+
 @contextmanager
-def counting_unknowns() -> Iterator[Counter[str]]:
-    """A count, by field, of the values that a model has no row for. It ends in one warning."""
-    yield (counts := Counter[str]())
-    if counted := ", ".join(f"{n:,} in {name!r}" for name, n in counts.items() if n):
-        warn(f"Values that were unseen or rare in training are scored as unknown: {counted}.")
+def tallying(fault: str) -> Iterator[Tally]:
+    """A tally that ends in one warning, if it isn't empty."""
+    yield (tally := Tally())
+    if counted := str(tally):
+        warn(f"{fault}: {counted}.")
+
+
+def counting_unknowns() -> AbstractContextManager[Tally]:
+    return tallying("Values that were unseen or rare in training are scored as unknown")
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

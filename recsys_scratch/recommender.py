@@ -1,6 +1,7 @@
 """The front door: from a table to a trained, scored and saved model."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar, cast
@@ -8,22 +9,24 @@ from typing import Any, Self, TypeAlias, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from .data.dataset import Dataset, TableLike, as_frame, in_parts
+from .data.conventions import Conventions, FrameOrFile, counting_unmatched, shared
+from .data.dataset import Dataset, TableLike, unwrapped
 from .data.encoded_split import EncodedSplit
 from .data.encoder import Encoder
 from .data.examples import Examples, features_of
 from .data.interactions import Interactions
+from .data.io.reading import Reading
 from .data.splits import SPLIT_DESCRIPTIONS, Split, split_rows
-from .errors import InputError, counting_unknowns, unknown
+from .errors import InputError, counting_unknowns, unknown, warn
 from .models import Model, model_class, model_name
 from .nn.types import Array
 from .serving import inspection, model_file, recommending
 from .tasks.baselines import fit_baselines
 from .tasks.ranking_evaluation import candidate_pairs
 from .tasks.report import Report
-from .tasks.scoring import logits
+from .tasks.scoring import logits, made_ahead
 from .training import settings, warm_start
-from .training.fit import train
+from .training.fit import Interrupted, train
 from .training.fitted import Fitted
 from .training.history import History
 from .training.vectors import VectorsLike, as_vectors
@@ -62,9 +65,10 @@ class Recommender:
         embeddings, by field.
         """
         roles = settings.accepted_by(Dataset.from_table)
-        for name in columns.keys() - roles:
+        reading = {name: columns[name] for name in settings.accepted_by(Reading) if name in columns}
+        for name in columns.keys() - roles - reading.keys():
             raise InputError(f"{unknown('column role', name, roles)} Settings go to Recommender.")
-        described = isinstance(data, Dataset) and not columns
+        described = isinstance(data, Dataset) and columns.keys() <= reading.keys()
         dataset = cast(Dataset, data) if described else Dataset.from_table(data, **columns)
         listed = [start] if isinstance(start, Recommender | str | PathLike) else start or ()
         stages = [(s if isinstance(s, Recommender) else self.load(s)).fitted for s in listed]
@@ -75,24 +79,51 @@ class Recommender:
         schema = dataset.schema.for_inputs(self._model_type.inputs, self.name)
 
         how = chosen["split"] or dataset.split
-        held_out = [None if part is None else as_frame(part) for part in (valid, test)]
-        split = split_rows(dataset.frame, schema, how, chosen["split_seed"], *held_out)
+        conventions = dataset.conventions
+        valid, test = [
+            None if part is None else conventions.parsed(unwrapped(part), schema, True, **reading)
+            for part in (valid, test)
+        ]
+        seed, copies = chosen["split_seed"], dataset.may_hold_copies
+        split = split_rows(dataset.frame, schema, how, seed, valid, test, copies)
         encoder = settings.build(Encoder.fit, chosen, split.train, schema)
         rows = EncodedSplit.of(split, encoder, self._model_type.inputs)
         for stage in stages:
             warm_start.require_same_rows(stage, chosen, rows, dataset.split)
-        self._fitted = train(self._model_type, given, rows, stages, starting, progress)
+        try:
+            fitted = train(self._model_type, given, rows, stages, starting, progress)
+        except Interrupted as stop:
+            stop.first_stages = [replace(s, conventions=conventions) for s in stop.first_stages]
+            raise
+        if fitted.history.interrupted:
+            warn(f"Training was interrupted. The model keeps epoch {fitted.history.kept_epoch}.")
+        self._fitted = replace(fitted, conventions=conventions.for_schema(schema))
         self._split, self._rows = split, rows
         self._split_name = f"{SPLIT_DESCRIPTIONS.get(how)} split" if test is None else "given"
         return self
 
-    def predict(self, data: TableLike) -> Array:
-        """A score for each row: a probability, a rating, or for ranking a logit."""
-        with counting_unknowns() as counts:
-            parts = (
-                features_of(p, self.encoder, self.fitted.catalogue, counts) for p in in_parts(data)
+    def predict(
+        self,
+        data: TableLike,
+        *,
+        users: FrameOrFile | None = None,
+        items: FrameOrFile | None = None,
+        **reading: Any,
+    ) -> Array:
+        """A score for each row: a probability, a rating, or for ranking a logit.
+
+        `users` and `items` add to the side tables that the model remembers. The other keywords are
+        those of `read_table`.
+        """
+        encoder, conventions = self.encoder, self._conventions(users, items, reading)
+        with counting_unknowns() as unknowns, counting_unmatched() as unmatched:
+            frames = (
+                conventions.prepared(part, encoder.schema, unmatched, bool(encoder.history))
+                for part in conventions.parts(unwrapped(data), **reading)
             )
-            return self.fitted.task.link(np.concatenate([logits(self.model, p) for p in parts]))
+            parts = (features_of(f, encoder, self.fitted.catalogue, unknowns) for f in frames)
+            z = [logits(self.model, part) for part in made_ahead(parts)]
+        return self.fitted.task.link(np.concatenate(z))
 
     def evaluate(
         self,
@@ -101,15 +132,23 @@ class Recommender:
         baselines: bool = False,
         sampled: int | None = None,
         candidates: TableLike | None = None,
+        users: FrameOrFile | None = None,
+        items: FrameOrFile | None = None,
+        **reading: Any,
     ) -> Report:
         """Metrics on `data`, or on the test rows of the last `fit`.
 
         Ranking is over the full catalogue, against `sampled` unseen items for each row, or
-        against the items that a table of `candidates` lists for each user.
+        against the items that a table of `candidates` lists for each user. The other keywords are
+        those of `predict`.
         """
         if sampled is not None and sampled < 1:
             raise InputError(f"sampled counts each row's negatives, so it can't be {sampled}.")
-        frame = self.split.test if data is None else as_frame(data)
+        conventions, timed = self._conventions(users, items, reading), bool(self.encoder.history)
+        if data is None:
+            frame = self.split.test
+        else:
+            frame = conventions.parsed(unwrapped(data), self.encoder.schema, timed, **reading)
         if frame.empty:
             raise InputError("There are no rows to evaluate on: give some, or fit with test rows.")
         task, catalogue = self.fitted.task, self.fitted.catalogue
@@ -119,7 +158,8 @@ class Recommender:
                 raise InputError(
                     "Candidates apply to the ranking task, in place of sampled negatives."
                 )
-            against = candidate_pairs(frame, as_frame(candidates), self.encoder.schema, catalogue)
+            listed = conventions.read(unwrapped(candidates), **shared(reading))
+            against = candidate_pairs(frame, listed, self.encoder.schema, catalogue)
         with counting_unknowns() as counts:
             rows = (
                 self.rows.test
@@ -129,12 +169,14 @@ class Recommender:
         test = task.test(rows, against)
         scorers = fit_baselines(task, self.rows.train, self.rows.valid) if baselines else {}
         protocol = ", ".join(filter(None, [f"{len(frame):,} rows", test.protocol]))
-        return Report(
-            self.name,
-            test.measure(task.scorer(self.model)),
-            self.describe_test(test.protocol) if data is None else protocol,
-            {name: test.measure(scorer) for name, scorer in scorers.items()},
-        )
+        protocol = self.describe_test(test.protocol) if data is None else protocol
+        return Report.of(test, {self.name: task.scorer(self.model), **scorers}, protocol)
+
+    def _conventions(
+        self, users: FrameOrFile | None, items: FrameOrFile | None, reading: Mapping[str, Any]
+    ) -> Conventions:
+        tables = {"user": users, "item": items}
+        return self.fitted.conventions.updated(self.encoder.schema, tables, **reading)
 
     def describe_test(self, protocol: str = "") -> str:
         """The test rows of the last `fit` in words, with the protocol that they are scored by."""
@@ -142,21 +184,27 @@ class Recommender:
         return f"{rows}, {protocol}" if protocol else rows
 
     def recommend(
-        self, user: Any = None, k: int = 10, *, items: Iterable[Any] | None = None
+        self,
+        user: Any = None,
+        k: int = 10,
+        *,
+        items: Iterable[Any] | None = None,
+        repeats: bool | None = None,
     ) -> pd.DataFrame:
         """The k best unseen items for a user, or for a new user who likes `items`.
 
-        The columns are `item`, `score` and, if known, `title`.
+        The columns are `item`, `score` and, if known, `title`. With `repeats`, the user's own items
+        are candidates too; by default that follows the setting of the same name.
         """
         if (user is None) == (items is None):
             raise InputError("Name either a user, or the items that a new user likes.")
         if items is None:
-            return recommending.for_user(self.fitted, user, k)
-        return recommending.for_items(self.fitted, items, k)
+            return recommending.for_user(self.fitted, user, k, repeats)
+        return recommending.for_items(self.fitted, items, k, repeats)
 
-    def recommend_all(self, k: int = 10) -> pd.DataFrame:
+    def recommend_all(self, k: int = 10, *, repeats: bool | None = None) -> pd.DataFrame:
         """The list of every user who has training rows, with a `user` column in front."""
-        return recommending.for_everyone(self.fitted, k)
+        return recommending.for_everyone(self.fitted, k, repeats)
 
     def similar_items(self, item: Any, k: int = 10) -> pd.DataFrame:
         """The k items whose embeddings are nearest to this one's. `score` is the cosine."""
@@ -168,7 +216,11 @@ class Recommender:
 
     def attention(self, data: TableLike) -> pd.DataFrame:
         """AFM's weight for each pair of fields, or DIN's or DIEN's for each event of a history."""
-        return inspection.attention(self.fitted, as_frame(data))
+        encoder, conventions = self.encoder, self.fitted.conventions
+        with counting_unmatched() as unmatched:
+            frame = conventions.read(unwrapped(data))
+            frame = conventions.prepared(frame, encoder.schema, unmatched, bool(encoder.history))
+        return inspection.attention(self.fitted, frame)
 
     def crosses(self) -> pd.DataFrame:
         """Wide & Deep's crosses with a weight other than zero, the largest first."""

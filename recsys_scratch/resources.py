@@ -1,9 +1,9 @@
 """Folders that stand beside the package in a checkout, and inside it in a wheel."""
 
-import shutil
 from pathlib import Path
 
 from .errors import InputError
+from .output import write_file
 
 PACKAGE = Path(__file__).parent
 
@@ -32,5 +32,5 @@ def copy_chapters(folder: Path) -> dict[Path, bool]:
         target = folder / notebook.name
         written[target] = not target.exists()
         if written[target]:
-            shutil.copyfile(notebook, target)
+            write_file(target, notebook.read_bytes())
     return written

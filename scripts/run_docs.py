@@ -30,6 +30,8 @@ def write_samples(folder: Path) -> None:
     log[["user", "film", "genres", "year", "clicked"]].to_csv(folder / "log.csv", index=False)
     cells = films[["user", "item", "rating", "time"]].astype(str)
     (folder / "ratings.dat").write_text("\n".join(cells.agg("::".join, axis=1)))
+    titles = films[["item", "title", "genres"]].drop_duplicates()
+    titles.to_csv(folder / "films.csv", index=False)
     numbers = pd.DataFrame(rng.integers(9, size=(500, 15))).assign(y=rng.integers(2, size=500))
     numbers[["y", *range(15)]].to_csv(folder / "criteo.tsv.gz", sep="\t", index=False, header=False)
     bank = numbers[[0, 1, "y"]].set_axis(["job", "duration", "y"], axis=1)

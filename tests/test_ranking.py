@@ -71,7 +71,8 @@ def test_a_negative_has_its_positives_context_and_its_own_attributes(loss):
     def tuples(rows, slots):
         return [tuple(row) for row in np.hstack([rows.ids[:, slots], rows.x[:, slots]])]
 
-    context, item, pair = [0, 2, 3], [1, 4, 5, 6, 7], [0, 1]
+    is_items = np.isin(real.field_of_slot, model.encoder.layout.item_fields)
+    context, item, pair = np.flatnonzero(~is_items), np.flatnonzero(is_items), [0, 1]
     assert set(tuples(batch, context)) == set(tuples(real, context))
     assert set(tuples(batch, item)) <= set(tuples(real, item))
     assert [p in set(tuples(real, pair)) for p in tuples(batch, pair)] == (y == 1).tolist()

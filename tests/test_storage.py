@@ -118,6 +118,35 @@ def test_damaged_and_foreign_files(path):
             Recommender.load(path)
 
 
+def test_a_flipped_byte_is_refused_or_changes_nothing(path):
+    model = fit("din")
+    model.save(path)
+    whole, expected, n_refused = path.read_bytes(), model.recommend(3), 0
+    directory = whole.index(b"PK\x01\x02")  # where no checksum reaches
+    for place in [*range(0, directory, directory // 50), *range(directory, len(whole), 7)]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x41]) + whole[place + 1 :])
+        try:
+            assert Recommender.load(path).recommend(3).equals(expected)
+        except InputError:
+            n_refused += 1
+    assert n_refused > 100
+
+
+@pytest.mark.parametrize("part", ["items", "users", "titles"])
+def test_a_header_that_has_lost_a_name(path, part):
+    names = header_of(path)["names"]
+    rewrite(path, names=names | {part: names[part][1:]})
+    with pytest.raises(InputError, match="damaged"):
+        Recommender.load(path)
+
+
+def test_saving_keeps_the_older_files_permissions(path):
+    path.chmod(0o600)
+    before = path.stat().st_mode
+    fit("lr").save(path)
+    assert path.stat().st_mode == before
+
+
 def test_a_newer_file(path):
     rewrite(path, version=99, encoder="something new")
     with pytest.raises(InputError, match="newer"):

@@ -16,7 +16,8 @@ MAY_IMPORT = {"errors": set(), "nn": {"errors"}}
 MAY_IMPORT["models"] = MAY_IMPORT["data"] = MAY_IMPORT["metrics"] = {"errors", "nn"}
 MAY_IMPORT["tasks"] = {"errors", "nn", "models", "data", "metrics"}
 MAY_IMPORT["plots"] = {"models"}
-MAY_IMPORT["training"] = MAY_IMPORT["tasks"] | {"tasks", "plots"}
+MAY_IMPORT["output"] = {"errors"}
+MAY_IMPORT["training"] = MAY_IMPORT["tasks"] | {"tasks", "plots", "output"}
 MAY_IMPORT["serving"] = MAY_IMPORT["training"] | {"training"}
 MAY_IMPORT["recommender"] = MAY_IMPORT["serving"] | {"serving"}
 

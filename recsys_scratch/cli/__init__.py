@@ -8,6 +8,7 @@ from typing import Any
 import typer
 
 from ..errors import DataWarning, InputError
+from ..output import note
 from . import homework, learning, using
 from .comparing import compare
 from .simulating import simulate
@@ -31,7 +32,7 @@ def main(arguments: list[str] | None = None) -> None:
     """A user's mistake gets a sentence and exit status 2."""
 
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-        print(f"Warning: {message}", file=sys.stderr)
+        note(f"Warning: {message}")
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page for a file
@@ -41,5 +42,5 @@ def main(arguments: list[str] | None = None) -> None:
         try:
             app(arguments, prog_name="recsys-scratch")
         except (InputError, OSError, MemoryError) as error:
-            print(f"Error: {error}", file=sys.stderr)
+            note(f"Error: {error}")
             sys.exit(2)

@@ -1,6 +1,6 @@
 """Options and output that several commands share."""
 
-import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,46 +12,44 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from ..data.dataset import TableLike
-    from ..data.io.files import TableFile
+    from ..tasks.report import Report
 
 ModelFile = Annotated[Path, Argument(help="A model saved by train --out.")]
-TABLE_HELP = "A file, a MovieLens folder, or movielens, adult, ml-100k or ml-1m."
+TABLE_HELP = "A file, a MovieLens folder, or movielens, adult, groceries, ml-100k or ml-1m."
 Table = Annotated[str, Argument(help=TABLE_HELP)]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A setting, such as hidden=256,128. Repeatable."),
 ]
-Encoding = Annotated[str, Option(help="Of the files' text, such as cp1252 or utf-16.")]
-Separator = Annotated[str | None, Option(help="Between cells, if it isn't found: :: or tab, say.")]
-Columns = Annotated[str | None, Option(metavar="A,B", help="Names, for files without a header.")]
+Repeats = Annotated[bool | None, Option(help="Whether a user's own items are candidates too.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
+def table_named(name: str, task: str | None, served: Iterable[str] = ()) -> "TableLike":
+    """A table that is known by name or kept in a folder, unless a file has that name.
 
-
-def file_named(
-    name: str | Path, encoding: str, separator: str | None, columns: str | None
-) -> "TableFile":
-    from ..data.io.files import TableFile
-
-    separator = {"tab": "\t", "\\t": "\t"}.get(separator or "", separator)
-    return TableFile(Path(name), encoding, separator, columns.split(",") if columns else ())
-
-
-def table_named(name: str, task: str, *reading: Any) -> "TableLike":
-    """A table that is known by name or kept in a folder, unless a file has that name."""
+    Without a task, it is set up for the first of those `served` that it can be.
+    """
     from ..data.datasets import DATASETS, load_dataset
     from ..data.io.grouplens import release_in
 
-    if name.lower() in DATASETS and not Path(name).is_file():
-        return load_dataset(name, task, name if release_in(Path(name)) else None)
-    if not Path(name).is_dir():
-        return file_named(name, *reading)
-    if release := release_in(Path(name)):
-        return load_dataset(release, task, name)
-    raise InputError(f"{name} is a folder, without MovieLens's u.data or ratings.dat. Name a file.")
+    known = name.lower() in DATASETS and not Path(name).is_file()
+    if not (known or Path(name).is_dir()):
+        return Path(name)
+    release = release_in(Path(name))
+    if not (known or release):
+        raise InputError(
+            f"{name} is a folder, without MovieLens's u.data or ratings.dat. Name a file."
+        )
+    chosen = name.lower() if known else str(release)
+    task = task or next((t for t in served if t in DATASETS[chosen]), "click")
+    return load_dataset(chosen, task, name if release else None)
+
+
+def report_fields(report: "Report | None") -> dict[str, Any]:
+    """A report's part of a command's JSON."""
+    found = {"test": "metrics", "protocol": "protocol", "intervals": "intervals", "notes": "notes"}
+    return {key: report and getattr(report, name) for key, name in found.items()}
 
 
 def sides(assignment: str, usage: str) -> tuple[str, str]:

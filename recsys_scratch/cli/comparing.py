@@ -2,47 +2,23 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from ..errors import InputError
+from ..output import note, require_writable_folder, whole_file
 from . import columns as c
-from .common import (
-    TABLE_HELP,
-    AsJson,
-    Assignments,
-    Columns,
-    Encoding,
-    Separator,
-    given_settings,
-    note,
-    records,
-    sides,
-)
+from .common import TABLE_HELP, AsJson, Assignments, Repeats, given_settings, records, sides
 from .own_models import model_named
 
 
+@c.with_options(c.ROLES, c.SIDES, c.READING)
 def compare(
-    context: Context,
     models: Annotated[list[str], Argument(help="Such as lr fm deepfm file.py:TheClass.")],
     data: Annotated[str, Option(help=TABLE_HELP)] = "movielens",
     seeds: Annotated[int, Option(min=1, help="Runs of each model, all on one split.")] = 3,
-    label: c.Label = None,
-    rating: c.Rating = None,
-    user: c.User = None,
-    item: c.Item = None,
-    time: c.Time = None,
-    user_features: c.UserFeatures = None,
-    item_features: c.ItemFeatures = None,
-    categorical: c.Categorical = None,
-    multi: c.Multi = None,
-    numeric: c.Numeric = None,
-    ignore: c.Ignore = None,
-    encoding: Encoding = "utf-8",
-    separator: Separator = None,
-    columns: Columns = None,
-    task: c.Task = None,
+    repeats: Repeats = None,
     assignments: Assignments = None,
     tune: Annotated[
         list[str] | None,
@@ -50,24 +26,32 @@ def compare(
     ] = None,
     plot: Annotated[Path | None, Option(help="Draw the result in this new .png file.")] = None,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Train several models on one split, and tabulate them beside the baselines."""
     from .. import comparison
 
-    given = given_settings(assignments)
+    given = given_settings(assignments, repeats=repeats)
     if clash := given.keys() & {"models", "data", "seeds", "progress", "tune"}:
         raise InputError(f"{min(clash)} is no setting. See compare --help.")
-    if plot and (plot.suffix.lower() != ".png" or plot.exists() or not plot.parent.is_dir()):
-        raise InputError(f"--plot takes a new .png file in a folder that exists, not {plot}.")
+    if plot:
+        if plot.suffix.lower() != ".png" or plot.exists():
+            raise InputError(f"--plot takes a new .png file, not {plot}.")
+        require_writable_folder(plot.parent)
     grid: dict[str, list[str]] = {}
     for key, value in (sides(choice, "--tune takes KEY=VALUE") for choice in tune or ()):
         grid.setdefault(key.replace("-", "_"), []).append(value)
     entries = list(map(model_named, models))
-    dataset = c.chosen_dataset(context.params, entries)
+    dataset = c.chosen_dataset(data, options, entries)
     result = comparison.compare(entries, dataset, seeds, tune=grid, **given)
     if as_json:
         trials = [*records(result.trials.reset_index()).values()]
-        found = {"protocol": result.protocol, "leader": result.leader, "trials": trials}
+        found: dict[str, Any] = {
+            "protocol": result.protocol,
+            "leader": result.leader,
+            "trials": trials,
+        }
+        found |= {"intervals": result.report.intervals, "notes": result.report.notes}
         print(json.dumps({**found, "models": records(result.to_frame())}))
     else:
         if grid:
@@ -76,5 +60,6 @@ def compare(
             print(shown, end="\n\n")
         print(result)
     if plot:
-        result.plot().savefig(plot, dpi=150)
+        with whole_file(plot) as temporary:
+            result.plot().savefig(temporary, dpi=150, format="png")
         note(f"Saved {plot}.")

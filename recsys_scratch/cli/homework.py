@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,9 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from ..errors import InputError
-from .common import AsJson, note
+from ..output import Progress, note, printable, require_writable_folder
+from .common import AsJson
+from .stopping import saved
 
 app = Typer(help="Exercises and their grading.", no_args_is_help=True, rich_markup_mode=None)
 Folder = Annotated[Path, Argument(metavar="DIR")]
@@ -125,8 +128,6 @@ def grade(
     as_json: AsJson = False,
 ) -> None:
     """Grade with the original tests and fresh random inputs."""
-    from tqdm import tqdm
-
     from ..homework import grading
 
     given = grading.trusted_assignment(assignment, []) if assignment else None
@@ -140,18 +141,22 @@ def grade(
         names = (f"{folder.resolve()}-grades{f'-{n}' * (n > 1)}" for n in count(1))
         out = next(path for path in map(Path, names) if not path.exists())
 
-    graded = grading.grade_class(
-        chosen, submissions, secrets.randbits(31) if seed is None else seed
-    )
-    grades = dict(tqdm(graded, "grading", len(submissions), leave=False, disable=not is_class))
     if out:
-        grading.write_grades(grades, out)
-        note(f"Wrote the gradebook and each student's feedback in {out}.")
+        require_writable_folder(next(above for above in out.resolve().parents if above.exists()))
+
+    grades, seed = {}, secrets.randbits(31) if seed is None else seed
+    with Progress("grading", len(submissions), is_class) as counter:
+        for name, result in grading.grade_class(chosen, submissions, seed):
+            grades[name] = result
+            counter.advance()
+    safe = not out or saved(partial(grading.write_grades, grades), out)
     if not is_class:
         (result,) = grades.values()
-        print(json.dumps(result.to_gradescope()) if as_json else result.feedback())
+        print(json.dumps(result.to_gradescope()) if as_json else printable(result.feedback()))
     elif as_json:
         print(json.dumps({name: result.to_gradescope() for name, result in grades.items()}))
     else:
         for name, result in grades.items():
-            print(f"{name}: {result.score:g} of {result.max_score:g}")
+            print(printable(f"{name}: {result.score:g} of {result.max_score:g}"))
+    if not safe:
+        raise Exit(2)

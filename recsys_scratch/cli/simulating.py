@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ..errors import InputError
-from .common import AsJson, Assignments, given_settings, note, records
+from .common import AsJson, Assignments, given_settings, records
+from .stopping import saved
 
 
 def simulate(
@@ -33,10 +34,10 @@ def simulate(
     if clash := given.keys() & {"seeds", "start", "progress"}:
         raise InputError(f"{min(clash)} is no setting. See simulate --help.")
     result = simulation.simulate(*agents or (), seeds=seeds, start=start, **given)
-    if out:
-        result.save(out)
-        note(f"Saved {out}.")
+    safe = not out or saved(result.save, out)
     if as_json:
         print(json.dumps({"simulated": True, "seeds": seeds, "agents": records(result.to_frame())}))
     else:
         print(f"Simulated, for each user and day; {seeds} seeds, with 95% margins\n{result}")
+    if not safe:
+        raise Exit(2)

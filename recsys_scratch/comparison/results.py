@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..metrics import LOWER_IS_BETTER
 from ..tasks.intervals import paired_margins, summarise
+from ..tasks.report import Report, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +27,7 @@ class Comparison:
     monitor: str  # the validation metric, called `valid` in the tables above
     leader: str  # the model that validates best
     protocol: str
+    report: Report  # of the leader with seed 0, for the intervals over the test rows
 
     @property
     def metric(self) -> str:
@@ -60,8 +62,15 @@ class Comparison:
     def _title(self) -> str:
         return f"{self.protocol}; gaps in {self.metric} to {self.leader}, which validates best"
 
+    def _footnote(self) -> str:
+        intervals = self.report.intervals[self.leader]
+        figures = (f"{name} {with_interval(v, intervals[name])}" for name, v in self.report.items())
+        over_rows = f"95% intervals over the test rows, for {self.leader} with seed 0"
+        return " ".join([f"{over_rows}: {', '.join(figures)}.", *self.report.notes])
+
     def __repr__(self) -> str:
-        return f"{self._title()}\n{self._shown().to_string(**_FORMAT)}"
+        return f"{self._title()}\n{self._shown().to_string(**_FORMAT)}\n{self._footnote()}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self._title())}</p>{self._shown().to_html(**_FORMAT)}"
+        above, below = map(html.escape, (self._title(), self._footnote()))
+        return f"<p>{above}</p>{self._shown().to_html(**_FORMAT)}<p>{below}</p>"

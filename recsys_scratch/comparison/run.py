@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ..data.dataset import Dataset
 from ..data.schema import Schema
 from ..errors import Diverged, InputError, unknown
 from ..metrics import as_loss
 from ..models import Model, model_class, model_name
+from ..output import Progress
 from ..recommender import Recommender
 from ..tasks import Metrics
 from ..tasks.baselines import fit_baselines
 from ..tasks.prediction import RowTask
 from ..tasks.ranking import VALIDATION_NEGATIVES
+from ..tasks.report import Report
 from ..training import settings
 from ..training.history import History
 from .results import Comparison
@@ -49,14 +50,15 @@ def compare(
     types = _by_name([models] if isinstance(models, str | type) else models)
     plans = _plans(types, data.schema, given, tune or {})
     runs, groups, trials, baselines = {}, [], [], dict[str, Metrics]()
+    reports = {}
     total = sum(len(plan) + seeds - 1 for plan in plans.values())
-    with tqdm(desc="comparing", total=total, leave=False, disable=not progress) as bar:
+    with Progress("comparing", total, progress) as counter:
 
         def fit(name: str, chosen: Mapping[str, Any], seed: int = 0) -> Recommender:
             model = Recommender(types[name], seed=seed, **chosen).fit(data, progress=False)
             if model.history.interrupted:  # a shortened run would be no fair entry
                 raise KeyboardInterrupt
-            bar.update()
+            counter.advance()
             return model
 
         for name, plan in plans.items():
@@ -65,6 +67,7 @@ def compare(
                 tuned = {k: "none" if v is None else v for k, v in chosen.items() if k not in given}
                 trials.append({"model": name, "valid": figure, **tuned})
             test = _TestRows(first)
+            reports[name] = Report.of(test.whole, {name: test.task.scorer(first.model)}, "")
             if not baselines:
                 scorers = fit_baselines(test.task, first.rows.train, first.rows.valid)
                 for baseline, scorer in scorers.items():
@@ -88,8 +91,9 @@ def compare(
         tried.drop(columns="valid").assign(valid=tried["valid"].astype(float)),
         pd.DataFrame(groups).groupby(level=0).mean(),
         model.history.monitor,
-        min(plans, key=lambda name: as_loss(model.history.monitor, valid[name])),
+        leader := min(plans, key=lambda name: as_loss(model.history.monitor, valid[name])),
         f"{model.describe_test(test.whole.protocol)}; {averaged}",
+        reports[leader],
     )
 
 

@@ -14,7 +14,9 @@ from .features import Features
 from .histories import TEST, Events, with_histories
 from .interactions import NO_ITEM, Interactions
 from .schema import Schema
+from .spelling import TextIndex
 from .splits import Split
+from .targets import targets
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,19 @@ class Names:
     integer_users: bool = False
 
     @cached_property
-    def user_index(self) -> pd.Index:
-        return pd.Index(self.users, dtype=object)
+    def user_index(self) -> TextIndex:
+        return TextIndex(self.users, cased=True)
 
     @cached_property
-    def item_index(self) -> pd.Index:
-        return pd.Index(self.items, dtype=object)
+    def item_index(self) -> TextIndex:
+        return TextIndex(self.items, cased=True)
 
     def of_users(self, numbers: Ids) -> Array:
         """The users' ids, as the table held them."""
-        return _as_given(self.user_index, numbers, self.integer_users)
+        return _as_given(self.users, numbers, self.integer_users)
 
     def of_items(self, numbers: Ids) -> Array:
-        return _as_given(self.item_index, numbers, self.integer_items)
+        return _as_given(self.items, numbers, self.integer_items)
 
     def table(self, items: Ids, **columns: Array) -> pd.DataFrame:
         """The items' ids, the given columns, and any titles."""
@@ -50,10 +52,10 @@ class Names:
     def numbers(self, users: pd.Series, items: pd.Series) -> tuple[Ids, Ids]:
         """New users are numbered after the known ones. A new item is NO_ITEM."""
         user_codes, distinct_users = cells.texts(users)
-        places = cells.positions_in(self.user_index, distinct_users)
+        places = self.user_index.find(distinct_users)
         places[places < 0] = len(self.users) + np.arange((places < 0).sum())
         item_codes, distinct_items = cells.texts(items)
-        return places[user_codes], cells.positions_in(self.item_index, distinct_items)[item_codes]
+        return places[user_codes], self.item_index.find(distinct_items)[item_codes]
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,11 @@ class Catalogue:
             train = train.iloc[order]
         known_users, known_items = (coder.row_names[1:] for coder in encoder.coders[:2])
         held_out = {user for part in split[1:] for user in cells.texts(ids(part)[0])[1]}
-        all_users = known_users + tuple(sorted(held_out - {"", *known_users}))
+        others = np.array(sorted(held_out - {""}), dtype=object)
+        is_new = TextIndex(known_users, cased=True).find(others.tolist()) < 0
+        all_users = (*known_users, *others[is_new])
         integer_users, integer_items = (
-            pd.api.types.infer_dtype(column.dropna().to_numpy()) == "integer"
+            pd.api.types.infer_dtype(np.asarray(column.dropna().drop_duplicates())) == "integer"
             for column in ids(train)
         )
         names = Names(all_users, known_items, None, integer_items, integer_users)
@@ -97,7 +101,7 @@ class Catalogue:
             names = replace(names, titles=titles)
         liked = items >= 0
         if schema.label:
-            liked &= cells.labels(cells.column_of(train, schema.label)) == 1
+            liked &= targets(train, schema) == 1
         trained = Interactions.of(users, items, len(known_items))
         numbered = [(users, items), *(names.numbers(*ids(part)) for part in split[1:])]
         seen = trained.plus(*map(np.concatenate, zip(*numbered[1:], strict=True)))
@@ -148,15 +152,17 @@ def _events(
     for part, (frame, (users, items)) in enumerate(zip(frames, numbered, strict=True)):
         kept = (items != NO_ITEM) & cells.filled(cells.column_of(frame, schema.user))
         if schema.label:
-            kept &= cells.labels(cells.column_of(frame, schema.label)) == 1
+            kept &= targets(frame, schema) == 1
         times = dates.times(cells.column_of(frame, schema.time))
         columns.append((users[kept], times[kept], items[kept], np.full(kept.sum(), part, np.int8)))
     return Events.of(*map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _as_given(index: pd.Index, numbers: Ids, integers: bool) -> Array:
-    texts = index.to_numpy()[numbers]
-    return pd.Series([*map(int, texts)]).to_numpy() if integers and len(texts) else texts
+def _as_given(ids: Sequence[str], numbers: Ids, integers: bool) -> Array:
+    texts = [ids[number] for number in numbers.tolist()]
+    return (
+        pd.Series([*map(int, texts)]).to_numpy() if integers and texts else np.array(texts, object)
+    )
 
 
 def _last_rows(numbers: Ids, n: int) -> Ids:

@@ -1,11 +1,12 @@
-"""Reading a column's cells as ids, lists, numbers, labels or times.
+"""A table's columns by name, and their cells as ids or lists.
 
 Each reader looks at a distinct value once, and an error names the first cell it can't read.
 """
 
+import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,15 +14,17 @@ import pandas as pd
 
 from ..errors import InputError, unknown
 from ..nn.types import Array, Ids, Mask
+from .spelling import plain
 
 LIST_SEPARATOR = "|"
 MAX_LIST_LENGTH = 256
 GLANCE = 2000  # cells that are enough to tell text from numbers
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
-NO_NUMBER = ["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"]
 LABELS = {"1": 1, "+1": 1, "true": 1, "yes": 1, "0": 0, "-1": 0, "false": 0, "no": 0}
 LABELS |= {"y": 1, "n": 0}
-_UNTIDY = re.compile(r"[^!-\-/-~\0]")  # a space, a point, or anything outside ASCII
+BRACKETED = re.compile(r"\[(.*)\]|\{([^:]*)\}", re.DOTALL)  # as Python, JSON and SQL write lists
+_ENTRY = re.compile(r""" "((?:[^"\\]|\\.)*)" | '([^']*)' | ([^,\s][^,]*) """, re.VERBOSE)
+_TIDY = bytes([0, *range(ord("!"), ord(".")), *range(ord("/"), ord("~") + 1)])
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0+")
 
 
@@ -33,21 +36,23 @@ def find_column(frame: pd.DataFrame, name: str) -> Any:
     """The column called `name`; failing that, the one that differs only in case or spacing."""
     if frame.columns.is_unique and isinstance(name, str) and name in frame.columns:
         return name
-    wanted = _plain(name)
+    wanted = plain_name(name)
     matches = [column for column in frame.columns if str(column) == str(name)] or [
-        column for column in frame.columns if _plain(column) == wanted
+        column for column in frame.columns if plain_name(column) == wanted
     ]
     if len(matches) > 1:
         raise InputError(f"In {source_of(frame)}, {len(matches)} columns are called {name!r}.")
     if not matches:
         error = unknown(f"column of {source_of(frame)} called", str(name), map(str, frame.columns))
-        headless = list(frame.columns[:2]) == ["1", "2"]
-        advice = "It has no header: use these numbers, or name its columns with --columns."
-        raise InputError(f"{error} {advice}") if headless else error
+        if list(frame.columns[:2]) == ["1", "2"]:
+            raise InputError(f"{error} It has no header: use these numbers, or give --columns.")
+        if frame.shape[1] == 1:
+            raise InputError(f"{error} If that is several columns, give the --separator.")
+        raise error
     return matches[0]
 
 
-def _plain(name: Any) -> str:
+def plain_name(name: Any) -> str:
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", str(name))).strip().casefold()
 
 
@@ -75,20 +80,41 @@ def as_text(value: Any) -> str:
     return text.partition(".")[0] if "." in text and _WHOLE_FLOAT.fullmatch(text) else text
 
 
-def texts(column: pd.Series) -> tuple[Ids, list[str]]:
-    """The column as codes into its distinct texts."""
+def factorized(column: pd.Series) -> tuple[Ids, list[str]]:
+    """The column as codes into its distinct cells. Text stays just as it is."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(as_text)  # lists can't be hashed
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iu":
-        return codes, list(map(str, values.tolist()))
-    listed = values.to_numpy(object, na_value="", copy=True).tolist()
-    all_text = pd.api.types.infer_dtype(listed) == "string"
-    if all_text and listed.count("") <= 1 and not _UNTIDY.search("\0".join(listed)):
+    codes, values = pd.factorize(column.array)
+    if values.dtype.kind in "iu":
+        listed = list(map(str, values.tolist()))
+    else:
+        listed = np.asarray(values, dtype=object).tolist()
+        if pd.api.types.infer_dtype(listed) != "string":
+            listed = list(map(as_text, listed))
+    if codes.min(initial=0) < 0:
+        codes[codes < 0] = len(listed)
+        listed.append("")
+    return codes, listed
+
+
+def texts(column: pd.Series) -> tuple[Ids, list[str]]:
+    """The column as codes into its distinct texts."""
+    codes, listed = factorized(column)
+    untidy = "\0".join(listed).encode(errors="replace").translate(None, _TIDY)
+    if not untidy and listed.count("") <= 1:
         return codes, listed
-    spelled = np.array([as_text(value) for value in listed], dtype=object)
-    merged, distinct = pd.factorize(spelled)
+    merged, distinct = pd.factorize(np.array([as_text(value) for value in listed], dtype=object))
     return merged[codes], distinct.tolist()
+
+
+def codes(column: pd.Series, cased: bool) -> Ids:
+    """A number for each cell, shared by those that mean the same, in the order of first rows."""
+    if column.dtype.kind not in "fiubM":
+        numbered, distinct = texts(column)
+        if (keys := plain(distinct, cased)) is not distinct:
+            numbered = pd.factorize(np.array(keys, dtype=object))[0][numbered]
+        return pd.factorize(numbered)[0]
+    return pd.factorize(column, use_na_sentinel=False)[0]
 
 
 def filled(column: pd.Series) -> Mask:
@@ -96,9 +122,59 @@ def filled(column: pd.Series) -> Mask:
     return np.array([text != "" for text in distinct], dtype=bool)[codes]
 
 
-def positions_in(known: pd.Index, values: Iterable[str]) -> Ids:
-    """Where each value stands in `known`, or -1."""
-    return known.get_indexer(pd.Index(list(values), dtype=object))
+def settled(
+    column: pd.Series,
+    codes: Ids,
+    readings: Mapping[str, Array],
+    given: str | None,
+    usual: str | None,
+    question: str,
+) -> tuple[Array, str | None]:
+    """The reading of the distinct cells that holds, and its name if the cells tell them apart.
+
+    `readings` has NaN where one fails. Those that fail least remain, with the training file's
+    `usual` one, and a cell on which they disagree is refused.
+    """
+    if given:
+        return readings[given.lower()], given.lower()
+    n_read = {name: np.isfinite(values).sum() for name, values in readings.items()}
+    best = [name for name, n in n_read.items() if n == max(n_read.values())]
+    if usual in best:
+        return readings[usual], usual
+    rivals = np.array([readings[name] for name in readings if name in best or name == usual])
+    refuse_cells(column, (np.fmin.reduce(rivals) < np.fmax.reduce(rivals))[codes], question)
+    return readings[best[0]], best[0] if len(best) == 1 else None
+
+
+def with_bars(column: pd.Series, given: str | None, usual: str | None) -> tuple[pd.Series, str]:
+    """Lists respelled as a|b|c, and the pattern of what may separate their values."""
+    numbered, distinct = texts(column)
+    bare = "".join(cell for cell in distinct if not BRACKETED.fullmatch(cell))
+    found = [mark for mark in "|,;" if mark in bare]
+    if found == [",", ";"] and not (given or usual):
+        doubtful = np.array([";" in cell for cell in distinct])[numbered]
+        refuse_cells(column, doubtful, "Does , or ; separate its values? Give --list-separator.")
+    # A mark that no training value holds can only be a separator.
+    marks = "".join(mark for mark in "|,;" if mark not in found[1:])
+    pattern = re.escape(given) if given else usual or f"[{marks}]"
+
+    def respelled(cell: str) -> str:
+        if not BRACKETED.fullmatch(cell):
+            return re.sub(pattern, LIST_SEPARATOR, cell)
+        entries = _ENTRY.findall(cell[1:-1])
+        return LIST_SEPARATOR.join(_unescaped(double) + "".join(rest) for double, *rest in entries)
+
+    if (spelled := list(map(respelled, distinct))) != distinct:
+        merged = pd.Categorical([cell or None for cell in spelled]).take(numbered)
+        column = pd.Series(merged, column.index, name=column.name)
+    return column, pattern
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return json.loads(f'"{text}"') if "\\" in text else text
+    except ValueError:
+        return text
 
 
 def lists(column: pd.Series) -> tuple[Ids, list[list[str]]]:
@@ -117,50 +193,3 @@ def split_weight(value: str) -> tuple[str, float]:
         return name, float(weight or 1)
     except ValueError:
         raise InputError(f"A weighted list holds {value[:60]!r}, not a pair like 7:0.5.") from None
-
-
-def try_numbers(column: pd.Series) -> tuple[Array, Mask]:
-    """The column as float64 with NaN for what is missing, and the cells that aren't numbers."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column.to_numpy(np.float64, na_value=np.nan), np.zeros(len(column), dtype=bool)
-    codes, distinct = texts(column)
-    text = pd.Series(distinct, dtype=str).str.replace("−", "-", regex=False)
-    # 3,5 can only be a decimal comma; 3,500 on its own could also be thousands, and is refused.
-    if text.str.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))").any():
-        text = text.str.replace(".", "_", regex=False).str.replace(",", ".", regex=False)
-    # Beside 950, 1.200 can only have a thousands point: no program writes decimals both ways.
-    pointed = text[text.str.contains(".", regex=False)]
-    grouped = (
-        pointed.str.endswith("0").any() and pointed.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}").all()
-    )
-    if (
-        grouped
-        and text.str.fullmatch(r"-?\d{3}").sum() > 2
-        and not text.str.fullmatch(r"-?\d{4,}").any()
-    ):
-        text = text.str.replace(".", "_", regex=False)
-    values = pd.to_numeric(text, errors="coerce").to_numpy(np.float64)
-    unreadable = np.isnan(values) & ~text.str.lower().isin(NO_NUMBER).to_numpy()
-    return values[codes], unreadable[codes]
-
-
-def numbers(column: pd.Series, required: bool = False) -> Array:
-    values, unreadable = try_numbers(column)
-    bad = unreadable | np.isinf(values) | (np.isnan(values) & required)
-    advice = (
-        ""
-        if required
-        else " Leave a missing one empty. To train on such text, name the column as --categorical."
-    )
-    refuse_cells(column, bad, f"It should be a plain, finite number, such as -1234.5.{advice}")
-    return values
-
-
-def labels(column: pd.Series) -> Array:
-    codes, distinct = texts(column)
-    values = np.array([LABELS.get(text.lower(), np.nan) for text in distinct])[codes]
-    advice = "A label is 0/1, -1/1, true/false or yes/no. To predict a number, name it as a rating."
-    refuse_cells(column, np.isnan(values), advice)
-    if {"0", "-1"} <= set(distinct):
-        refuse_cells(column, codes == distinct.index("-1"), f"It also holds 0. {advice}")
-    return values

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..nn.fields import Field
-from ..nn.types import Array, Ids
+from ..nn.types import Array, Ids, Mask
 from . import cells
 from .features import RaggedArray
+from .numbers import numbers
+from .spelling import TextIndex, look_like_ids, plain
 
 UNKNOWN = "(unknown)"
 
@@ -22,50 +24,61 @@ class Vocabulary:
     """The values that have a row of their own. Row 0 is shared by the rare, new and missing."""
 
     values: tuple[str, ...]
+    cased: bool = False
 
     @classmethod
-    def fit(cls, column: pd.Series, field: Field, min_count: int) -> "Vocabulary":
+    def fit(cls, column: pd.Series, field: Field, min_count: int, is_id: bool) -> "Vocabulary":
+        """A value that has several spellings goes by the commonest."""
         if field.kind == "multi":
             codes, distinct_cells = cells.lists(column)
-            counts = Counter[str]()
+            in_cells = Counter[str]()
             for cell, n in zip(distinct_cells, np.bincount(codes).tolist(), strict=True):
                 names = (cells.split_weight(v)[0] for v in cell) if field.weighted else cell
-                counts.update(dict.fromkeys(names, n))
-            common = [text for text, n in counts.items() if n >= min_count]
+                in_cells.update(dict.fromkeys(names, n))
+            distinct, counts = list(in_cells), np.array(list(in_cells.values()), dtype=np.intp)
         else:
             codes, distinct = cells.texts(column)
-            common = [distinct[code] for code in np.flatnonzero(np.bincount(codes) >= min_count)]
-        return cls(tuple(sorted(filter(None, common))))
+            counts = np.bincount(codes)
+        cased = is_id or field.cased or look_like_ids(distinct)
+        if (keys := plain(distinct, cased)) is distinct:
+            common = sorted(distinct[code] for code in np.flatnonzero(counts >= min_count))
+        else:
+            table = pd.DataFrame({"text": distinct, "key": keys, "n": counts}, dtype=object)
+            spellings = table.sort_values(["n", "text"], ascending=[False, True]).groupby("key")
+            common = spellings["text"].first()[spellings["n"].sum() >= min_count].tolist()
+        return cls(tuple(filter(None, common)), cased)
 
     @cached_property
-    def index(self) -> pd.Index:
-        return pd.Index(self.values, dtype=object)
+    def index(self) -> TextIndex:
+        return TextIndex(self.values, self.cased)
 
     @property
     def row_names(self) -> tuple[str, ...]:
         return (UNKNOWN, *self.values)
 
-    def encode(self, column: pd.Series) -> tuple[Ids, int]:
-        """Each cell's row, and the number of filled cells that have no row of their own."""
+    def encode(self, column: pd.Series) -> tuple[Ids, Mask]:
+        """Each cell's row, and the filled cells that have no row of their own."""
         codes, distinct = cells.texts(column)
-        rows = cells.positions_in(self.index, distinct) + 1
-        is_unknown = (rows == 0) & (np.array(distinct, dtype=object) != "")
-        return rows[codes], int(is_unknown[codes].sum())
+        rows = self.index.find(distinct) + 1
+        is_unknown = rows == 0
+        if "" in distinct:
+            is_unknown[distinct.index("")] = False
+        return rows[codes], is_unknown[codes]
 
     def encode_lists(
         self, column: pd.Series, offset: int, weighted: bool
-    ) -> tuple[RaggedArray, int]:
+    ) -> tuple[RaggedArray, Mask]:
         codes, distinct_cells = cells.lists(column)
         values, x = [value for cell in distinct_cells for value in cell], None
         if weighted:
             pairs = list(map(cells.split_weight, values))
             values, x = [name for name, _ in pairs], np.array([x for _, x in pairs], np.float32)
-        rows = cells.positions_in(self.index, values) + 1
+        rows = self.index.find(values) + 1
         lengths = np.array([len(cell) for cell in distinct_cells], dtype=np.intp)
         cell_of_value = np.arange(len(lengths)).repeat(lengths)
         is_unknown = np.bincount(cell_of_value[rows == 0], minlength=len(lengths)) > 0
         bags = RaggedArray(rows + offset, lengths.cumsum() - lengths, lengths, x)
-        return bags.take(codes), int(is_unknown[codes].sum())
+        return bags.take(codes), is_unknown[codes]
 
 
 class Number(ABC):
@@ -78,7 +91,7 @@ class Number(ABC):
 
     def encode(self, column: pd.Series) -> tuple[Ids, Array]:
         """Row 1 with the scaled number; for a missing one, row 0 with x = 1."""
-        values = cells.numbers(column)
+        values = numbers(column)
         present = ~np.isnan(values)
         return present.astype(np.intp), np.where(present, self.scaled(values), 1)
 
@@ -94,7 +107,7 @@ class Scale(Number):
 
     @classmethod
     def fit(cls, column: pd.Series) -> "Scale":
-        values = cells.numbers(column)
+        values = numbers(column)
         values = values[~np.isnan(values)]
         if not len(values) or not np.ptp(values):
             return cls(0.0, 1.0, 0.0, 0.0)
@@ -116,7 +129,7 @@ class Quantiles(Number):
 
     @classmethod
     def fit(cls, column: pd.Series, n: int) -> "Quantiles":
-        values = cells.numbers(column)
+        values = numbers(column)
         values = values[~np.isnan(values)]
         if not len(values):
             return cls(())

@@ -35,15 +35,13 @@ def film_ratings(frame: pd.DataFrame, task: str) -> Dataset:
     fields = tuple(field for field in FILM_FIELDS if field.name in frame)
     log = Schema(fields, user="user", item="item", time="time", title="title")
     if task == "ranking":
-        return Dataset(frame, log, "last")
+        return Dataset(frame, log, "last", may_hold_copies=False)
     schema = replace(log, label="click") if task == "click" else replace(log, rating="rating")
-    return Dataset(frame, schema, "random")
+    return Dataset(frame, schema, "random", may_hold_copies=False)
 
 
-def adult(task: str) -> Dataset:
+def adult() -> Dataset:
     """48,842 census rows, race and sex among the fields. The label is an income above $50,000."""
-    if task != "click":
-        raise InputError(f"adult has a yes/no label and no items, so it has no {task} task.")
     columns = [
         "age", "workclass", "weight", "education", "education_years", "marital_status",
         "occupation", "relationship", "race", "sex", "capital_gain", "capital_loss",
@@ -61,11 +59,31 @@ def adult(task: str) -> Dataset:
         Field(name, "numeric" if pd.api.types.is_numeric_dtype(frame[name]) else "categorical")
         for name in frame.columns.drop(["weight", "high_income"])  # weight is a sampling weight
     )
-    return Dataset(frame, Schema(fields, label="high_income"))
+    return Dataset(frame, Schema(fields, label="high_income"), may_hold_copies=False)
 
 
-DATASETS = ("movielens", "adult", *grouplens.RELEASES)
+def groceries(task: str) -> Dataset:
+    """186,869 rows: 200 households' purchases, each beside a product drawn at random."""
+    return Dataset.from_table(
+        BUNDLED / "groceries" / "events.csv.gz",
+        users=BUNDLED / "groceries" / "households.csv.gz",
+        items=BUNDLED / "groceries" / "products.csv.gz",
+        label="bought",
+        user="household_id",
+        item="product_id",
+        time="time",
+        categorical=["store_id", "manufacturer_id"],
+        task=task,
+    )
+
+
 TASK_NAMES = ("click", "rating", "ranking")
+DATASETS: dict[str, tuple[str, ...]] = {
+    "movielens": TASK_NAMES,
+    "adult": ("click",),
+    "groceries": ("click", "ranking"),
+    **dict.fromkeys(grouplens.RELEASES, TASK_NAMES),
+}
 
 
 def load_dataset(
@@ -73,18 +91,22 @@ def load_dataset(
 ) -> Dataset:
     """A table by name, set up for "click", "rating" or "ranking".
 
-    "movielens" and "adult" come with the package. "ml-100k" and "ml-1m" are downloaded once, unless
-    `folder` holds them.
+    "movielens", "adult" and "groceries" come with the package. "ml-100k" and "ml-1m" are
+    downloaded once, unless `folder` holds them.
     """
     if (name := name.lower()) not in DATASETS:
         raise unknown("built-in data set", name, DATASETS)
     if task not in TASK_NAMES:
         raise unknown("task", task, TASK_NAMES)
+    if task not in DATASETS[name]:
+        raise InputError(f"{name} has no {task} task. It serves {' and '.join(DATASETS[name])}.")
     if name in grouplens.RELEASES:
         dataset = film_ratings(grouplens.read_release(name, folder), task)
     elif folder is not None:
         raise InputError(f"{name} comes with the package, so it is read from no folder.")
+    elif name == "movielens":
+        dataset = film_ratings(movielens(), task)
     else:
-        dataset = adult(task) if name == "adult" else film_ratings(movielens(), task)
+        dataset = adult() if name == "adult" else groceries(task)
     dataset.frame.attrs["source"] = name
     return dataset

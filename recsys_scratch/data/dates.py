@@ -1,4 +1,4 @@
-"""Reading dates as people write them, without guessing between day and month."""
+"""Reading dates as people write them, without guessing the order of day, month and year."""
 
 import re
 import warnings
@@ -6,61 +6,92 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from ..nn.types import Array
-from . import cells
+from . import cells, numbers
 
-YEAR_LAST = re.compile(r"^(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d),?(.*)$")
+ORDERS = {"ymd": "%y/%m/%d", "dmy": "%d/%m/%y", "mdy": "%m/%d/%y"}
+THREE_NUMBERS = r"^(\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})(?!\d)[.,T]?(.*)$"
 # A year with a month, as digits or by name; or a date with the year last
 DATE_LIKE = re.compile(
-    r"\d{4}([./-])\d\d?\1\d|\d{4}-\d\d$|\d\d?([./-]) ?\d\d?\2 ?\d\d|"
+    r"\d{4}([./-]) ?\d\d?\1 ?\d|\d{4}-(0\d|1[0-2])$|\d\d?([./-]) ?\d\d?\3 ?\d\d(?!\d*\.\d)|"
     r"(?=.*\d\d).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d",
     re.IGNORECASE,
 )
-ADVICE = "A time is a number, or a date such as 2024-03-31 18:05."
+ADVICE = (
+    "A time is a number, or a date such as 2024-03-31 18:05 +01:00. For another spelling give "
+    "--date-format, such as '%d.%m.%Y'. If the column isn't the rows' time, --ignore it."
+)
+QUESTION = "Which is the day, the month and the year? Give --date-format dmy, mdy or ymd."
 
 
 def times(column: pd.Series) -> Array:
     """Numbers as they are, and dates as seconds since 1970."""
-    read = as_times(column)
-    if pd.api.types.is_numeric_dtype(read):
-        return read.to_numpy(np.float64)
-    return (read - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds().to_numpy()
+    read, _ = parse(column)
+    return read.to_numpy(np.float64) if pd.api.types.is_numeric_dtype(read) else _seconds(read)
 
 
-def as_times(column: pd.Series) -> pd.Series:
-    """The column as numbers, or as dates in UTC."""
+def parse(
+    column: pd.Series,
+    given: str | None = None,
+    usual: str | None = None,
+    decimal: str | None = None,
+) -> tuple[pd.Series, str | None]:
+    """The column as numbers or as dates in UTC, and the format or order that it was read by."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if pd.api.types.is_datetime64_any_dtype(column):
         cells.refuse_cells(column, column.isna().to_numpy(), ADVICE)
-        return pd.to_datetime(column, utc=True, cache=False)
-    glanced, unreadable = cells.try_numbers(column.head(cells.GLANCE))
-    if np.isfinite(glanced).sum() >= unreadable.sum():
-        values, _ = cells.try_numbers(column)
-        cells.refuse_cells(column, ~np.isfinite(values), ADVICE)
-        return pd.Series(values, column.index, name=column.name)
+        return pd.to_datetime(column, utc=True, cache=False), None
+    pattern = next((form for form in (given or usual,) if form and form.lower() not in ORDERS), "")
+    glanced = cells.texts(column.head(cells.GLANCE))[1]
+    if not pattern and 2 * sum(map(bool, map(DATE_LIKE.match, glanced))) < len(glanced):
+        cells.refuse_cells(column, column.isna().to_numpy(), ADVICE)
+        values, _ = numbers.parse(column, decimal, required=True, advice=ADVICE)
+        return pd.Series(values, column.index, name=column.name), None
     codes, distinct = cells.texts(column)
-    text = _year_first(pd.Series(distinct, dtype=object), column, codes)
-    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
-    if (others := dates.isna() & text.map(lambda cell: bool(DATE_LIKE.match(cell)))).any():
-        with warnings.catch_warnings(action="ignore"):
-            read = pd.to_datetime(text[others], format="mixed", errors="coerce", utc=True)
-        dates = dates.fillna(read.dt.as_unit("us"))
-    cells.refuse_cells(column, dates.isna().to_numpy()[codes], ADVICE)
-    return dates.iloc[codes].set_axis(column.index).rename(column.name)
+    text = pd.Series(distinct, dtype=object)
+    seconds, order = _seconds(by_pattern(text, pattern)), pattern or None
+    if (rest := np.isnan(seconds)).any():
+        seconds[rest] = _year_first(text[rest])
+    parts = text[np.isnan(seconds)].str.extract(THREE_NUMBERS).dropna()
+    if len(parts) and not pattern:
+        readings = {name: seconds.copy() for name in ORDERS}
+        day_of, days = pd.factorize(parts[0].str.replace(r"[./-] ?", "/", regex=True))
+        clock_of, clocks = pd.factorize(parts[1].str.strip())
+        time_of_day = _year_first("1970-01-01 " + pd.Series(clocks, dtype=object))[clock_of]
+        for name, short in ORDERS.items():
+            two, four = (by_pattern(pd.Series(days), f) for f in (short, short.replace("y", "Y")))
+            day = np.where(two.isna(), _seconds(four.where(four.dt.year > 999)), _seconds(two))
+            readings[name][parts.index] = day[day_of] + time_of_day
+        seconds, order = cells.settled(column, codes, readings, given, usual, QUESTION)
+    cells.refuse_cells(column, np.isnan(seconds)[codes], ADVICE)
+    moments = (seconds * 1e6).round().astype(np.int64).astype("datetime64[us]")[codes]
+    return pd.Series(moments, column.index, name=column.name).dt.tz_localize("UTC"), order
 
 
-def _year_first(text: pd.Series, column: pd.Series, codes: Array) -> pd.Series:
-    """Respell 31/03/2024 and 03/31/24. A number above 12, anywhere, shows which is the day."""
-    parts = text.str.extract(YEAR_LAST).dropna()
-    if parts.empty:
-        return text
-    first, second = (parts[place].astype(int) for place in (0, 2))
-    day_first, month_first = (first > 12).any(), (second > 12).any()
-    if day_first == month_first:
-        doubtful = text.index.isin(parts.index[second > 12 if day_first else first != second])
-        advice = "Is the day or the month first? Write dates with the year first: 2024-03-31."
-        cells.refuse_cells(column, doubtful[codes], advice)
-    day, month = (parts[place].str.zfill(2) for place in ((0, 2) if day_first else (2, 0)))
-    year = parts[3].map(lambda y: y if len(y) == 4 else ("19" if y >= "69" else "20") + y)
-    return (year + "-" + month + "-" + day + parts[4]).reindex(text.index).fillna(text)
+def by_pattern(text: pd.Series, pattern: str) -> pd.Series:
+    """Dates by strptime's codes, or NaT. Without a pattern, by ISO 8601."""
+    try:
+        return pd.to_datetime(text, format=pattern or "ISO8601", errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"--date-format {pattern} won't do: {error}.") from None
+
+
+def _year_first(text: pd.Series) -> Array:
+    """Seconds for dates that show their order, by a long year in front or a month's name."""
+    seconds = _seconds(by_pattern(text, ""))
+    plain = text.str.match(r"\d{4}\D") | ~text.str.match(r"\d+[./-] ?\d+[./-]")
+    rest = np.isnan(seconds) & plain & text.map(lambda cell: bool(DATE_LIKE.match(cell)))
+    # dateutil takes GMT+8 for 8 hours behind, and drops the name of any other zone.
+    spelled = text[rest].str.replace(r"(?i)(GMT|UTC) ?(?=[+-]\d)", "", regex=True)
+    spelled = spelled.mask(
+        spelled.str.contains(r":\d\d.*\b(?!AM|PM|UTC|GMT)[A-Z]{2,5}\b(?! ?\d\d?\b)")
+    )
+    with warnings.catch_warnings(action="ignore"):
+        seconds[rest] = _seconds(pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True))
+    return seconds
+
+
+def _seconds(moments: pd.Series) -> Array:
+    return (moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds().to_numpy(copy=True)

@@ -1,6 +1,5 @@
 """Turning a table's cells into feature ids and values. It is fitted on training rows only."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from annotated_types import Ge, Le
 
+from ..errors import Tally
 from ..nn.batch import Layout
 from ..nn.fields import Field
 from ..nn.types import Count
@@ -18,6 +18,8 @@ from .features import Features
 from .schema import Schema
 
 MAX_HISTORY = 1000
+SIZE_QUANTILES = 100
+FREQUENT = 10  # rows that a whole number needs to be a category, when its size is a field too
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,13 @@ class Encoder:
             schema.require_history_columns()
 
         def fit_field(field: Field) -> Vocabulary | Scale | Quantiles:
-            column = cells.column_of(frame, field.name)
+            column = cells.column_of(frame, field.column)
             if field.kind == "numeric":
-                return Quantiles.fit(column, quantiles) if quantiles else Scale.fit(column)
+                n = quantiles or (SIZE_QUANTILES if field.size_of else None)
+                return Quantiles.fit(column, n) if n else Scale.fit(column)
             is_id = field.name in (schema.user, schema.item)
-            return Vocabulary.fit(column, field, 1 if is_id else min_count)
+            least = max(min_count, FREQUENT) if field.name in schema.sized else min_count
+            return Vocabulary.fit(column, field, 1 if is_id else least, is_id)
 
         return cls(schema, tuple(fit_field(field) for field in schema.fields), history)
 
@@ -92,24 +96,26 @@ class Encoder:
             and not read[self.layout.offsets[field]]
         ]
 
-    def transform(self, frame: pd.DataFrame, unknown: Counter[str] | None = None) -> Features:
+    def transform(self, frame: pd.DataFrame, unknown: Tally | None = None) -> Features:
         """Encode the fields, found by name. `unknown` counts the cells that have no row."""
         fields = self.schema.fields
         ids = np.empty((len(frame), sum(field.kind != "multi" for field in fields)), np.int32, "F")
         x = np.ones(ids.shape, np.float32, "F")  # filled by column, and later read by row
-        bags, n_unknown = [], {}
+        bags = []
         for place, (field, coder) in enumerate(zip(fields, self.coders, strict=True)):
-            column, offset = cells.column_of(frame, field.name), self.layout.offsets[place]
+            column, offset = cells.column_of(frame, field.column), self.layout.offsets[place]
             if isinstance(coder, Number):
                 rows, x[:, place] = coder.encode(column)
                 ids[:, place] = rows + offset
-            elif field.kind == "multi":
-                bag, n_unknown[field.name] = coder.encode_lists(column, offset, field.weighted)
+                continue
+            if field.kind == "multi":
+                bag, is_unknown = coder.encode_lists(column, offset, field.weighted)
                 bags.append(bag)
             else:
-                rows, n_unknown[field.name] = coder.encode(column)
+                rows, is_unknown = coder.encode(column)
                 ids[:, place] = rows + offset
-        if unknown is not None:
-            unknown.update(n_unknown)
+            if unknown is not None and field.name not in self.schema.sized:
+                unknown.add(repr(field.name), column[is_unknown])
         has_numbers = any(field.kind == "numeric" for field in fields)
-        return Features(ids.copy("C"), x.copy("C") if has_numbers else None, tuple(bags))
+        ids = ids.copy("C")  # which frees the first copy before x has two
+        return Features(ids, x.copy("C") if has_numbers else None, tuple(bags))

@@ -1,11 +1,11 @@
 """Rows ready for a model: features, targets, and whose rows they are."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from ..errors import Tally
 from ..nn.types import Array, Ids
 from . import cells, dates
 from .catalogue import Catalogue
@@ -13,7 +13,7 @@ from .encoder import Encoder
 from .features import Features
 from .histories import TEST
 from .interactions import NO_ITEM
-from .schema import Schema
+from .targets import targets
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Examples:
         frame: pd.DataFrame,
         encoder: Encoder,
         catalogue: Catalogue | None,
-        unknown: Counter[str] | None = None,
+        unknown: Tally | None = None,
         part: int = TEST,
     ) -> "Examples":
         schema = encoder.schema
@@ -52,7 +52,7 @@ def features_of(
     frame: pd.DataFrame,
     encoder: Encoder,
     catalogue: Catalogue | None,
-    unknown: Counter[str] | None = None,
+    unknown: Tally | None = None,
     part: int = TEST,
     users: Ids | None = None,
 ) -> Features:
@@ -61,18 +61,7 @@ def features_of(
     if not (catalogue and catalogue.events):
         return features
     users = catalogue.numbers(frame, schema)[0] if users is None else users
-    times = dates.times(cells.column_of(frame, str(schema.time)))
+    times = dates.times(column := cells.column_of(frame, str(schema.time)))
+    advice = "The training rows' times are of another size. Write these in the same unit or form."
+    cells.refuse_cells(column, catalogue.events.in_another_unit(times), advice)
     return catalogue.with_histories(features, users, times, encoder, part)
-
-
-def targets(frame: pd.DataFrame, schema: Schema) -> Array:
-    if schema.label:
-        return cells.labels(cells.column_of(frame, schema.label))
-    if schema.rating:
-        return cells.numbers(cells.column_of(frame, schema.rating), required=True)
-    for name in filter(None, (schema.user, schema.item)):
-        column = cells.column_of(frame, name)
-        cells.refuse_cells(
-            column, ~cells.filled(column), "Each row of a log needs a user and an item."
-        )
-    return np.ones(len(frame))

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ..nn.types import Array, Ids
+from ..nn.types import Array, Ids, Mask
 from .encoder import Encoder
 from .features import Features, Histories, RaggedArray
 
 TRAIN, VALID, TEST = range(3)
+CALENDAR = 10_000  # smaller times may count steps, and then any later one makes sense
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Events:
         if kept.all():
             return self
         return Events(self.users[kept], self.times[kept], self.items[kept], self.parts[kept])
+
+    def in_another_unit(self, times: Array) -> Mask:
+        """Times that can't be on this calendar, such as milliseconds where these are seconds."""
+        if not len(self._clock) or not CALENDAR < self._clock[0] > self._clock[-1] / 10:
+            return np.zeros(len(times), dtype=bool)
+        return (times < self._clock[0] / 10) | (times > self._clock[-1] * 10)
 
     @cached_property
     def _clock(self) -> Array:

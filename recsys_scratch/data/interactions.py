@@ -19,8 +19,12 @@ class Interactions:
     n_items: int
 
     @classmethod
+    def empty(cls, n_items: int) -> "Interactions":
+        return cls(np.empty(0, np.int64), n_items)
+
+    @classmethod
     def of(cls, users: Ids, items: Ids, n_items: int) -> "Interactions":
-        return cls(np.empty(0, np.int64), n_items).plus(users, items)
+        return cls.empty(n_items).plus(users, items)
 
     def plus(self, users: Ids, items: Ids) -> "Interactions":
         keys = np.sort(np.append(self.keys, (self._first_key(users) + items)[items != NO_ITEM]))

@@ -21,6 +21,7 @@ class Schema:
     item: str | None = None
     time: str | None = None
     title: str | None = None
+    click_at: float | None = None  # if the label is a rating: the least that counts as a yes
 
     def __post_init__(self) -> None:
         # Models rely on this order: the user, the item, other single values, multi-valued fields.
@@ -41,9 +42,14 @@ class Schema:
     def has_ids(self) -> bool:
         return self.user is not None and self.item is not None
 
+    @property
+    def sized(self) -> set[str]:
+        """The columns of whole numbers, which are two fields each: a category and a size."""
+        return {field.size_of for field in self.fields if field.size_of}
+
     def keeping(self, *names: str | None) -> "Schema":
         """The same schema with only the named fields."""
-        return replace(self, fields=tuple(field for field in self.fields if field.name in names))
+        return replace(self, fields=tuple(field for field in self.fields if field.column in names))
 
     def require_history_columns(self) -> None:
         if not (self.has_ids and self.time):

@@ -9,10 +9,12 @@ from ..errors import InputError
 from ..nn.types import Array, Ids, Rng
 from . import cells, dates
 from .schema import Schema
+from .targets import targets
 
 SplitName: TypeAlias = Literal["random", "time", "last", "none"]
 SPLIT_DESCRIPTIONS = {"random": "random", "time": "by time", "last": "leave-last-out"}
 HELD_OUT_FRACTION = 0.1
+MOST_COPIES = 10
 
 
 class Split(NamedTuple):
@@ -26,11 +28,55 @@ def random_parts(n_rows: int, n_held_out: int, rng: Rng) -> Ids:
     return time_parts(rng.permutation(n_rows), n_held_out)
 
 
+def first_copies(columns: list[Ids]) -> Ids:
+    """For each row, the first row that is the same in every column."""
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for codes in columns:
+        keys = pd.util.hash_array(keys + codes.astype(np.uint64))
+    groups, _ = pd.factorize(keys)  # numbered in the order of their first rows
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))[groups]
+
+
+def _event_columns(frame: pd.DataFrame, schema: Schema) -> list[Ids]:
+    """What tells one event from another: the time and the fields, but no row's own id."""
+    names = {field.column: field.kind for field in reversed(schema.fields) if not field.size_of}
+    names |= {schema.time: "numeric"} if schema.time else {}
+    columns = {name: cells.codes(cells.column_of(frame, name), cased=False) for name in names}
+    ids = {n: cells.codes(cells.column_of(frame, n), True) for n in (schema.user, schema.item) if n}
+    columns = {name: codes.astype(np.int32) for name, codes in (columns | ids).items()}
+    shared = [c for n, c in columns.items() if names.get(n) == "numeric" or c[-1] + 1 < len(c)]
+    return shared or [np.arange(len(frame))]
+
+
+def copied_rows(frame: pd.DataFrame, schema: Schema) -> Ids:
+    """For each row, the row that it is a copy of, or itself.
+
+    Rows of a few small categories repeat by chance, about as often as they still do once each
+    column is shuffled. Only where repeats are clearly more than that do they count as copies.
+    """
+    columns, rows = _event_columns(frame, schema), np.arange(len(frame))
+    firsts = first_copies(columns)
+    if not (n_repeats := (firsts != rows).sum()):
+        return rows
+    rng = np.random.default_rng(0)
+    by_chance = (first_copies([rng.permutation(codes) for codes in columns]) != rows).sum()
+    if n_repeats <= by_chance + 4 * np.sqrt(min(by_chance, len(rows) - by_chance)):
+        return rows
+    # Related columns, such as a city and its country, also repeat: often, and with mixed targets.
+    y = targets(frame, schema)
+    is_copy = (np.bincount(firsts)[firsts] <= MOST_COPIES) | (y == y[firsts]).all()
+    return np.where(is_copy, firsts, rows)
+
+
 def time_parts(times: Array, n_held_out: int) -> Ids:
     """The latest tenths are held out. Rows with the same time stay together."""
     size = max(1, round(HELD_OUT_FRACTION * len(times)))
     last_before_cut = np.maximum(0, len(times) - 1 - size * np.arange(n_held_out, 0, -1))
-    return np.searchsorted(np.sort(times)[last_before_cut], times)
+    clock, moment = np.unique(times, return_inverse=True)
+    cuts, latest = np.sort(moment)[last_before_cut], len(clock) - 1
+    for n in reversed(range(n_held_out)):  # each part gets a time of its own, if there are enough
+        cuts[n] = latest = min(cuts[n], latest - 1)
+    return np.searchsorted(cuts, moment)
 
 
 def last_parts(users: Ids, times: Array, n_held_out: int, rng: Rng) -> Ids:
@@ -49,6 +95,7 @@ def split_rows(
     seed: int = 0,
     valid: pd.DataFrame | None = None,
     test: pd.DataFrame | None = None,
+    may_hold_copies: bool = True,
 ) -> Split:
     """Hold out validation and test rows, unless given. With only `valid` given, there's no test."""
     if frame.empty or any(part is not None and part.empty for part in (valid, test)):
@@ -62,6 +109,8 @@ def split_rows(
     n_held_out, rng = 2 if test is None else 1, np.random.default_rng(seed)
     if how == "random":
         parts = random_parts(len(frame), n_held_out, rng)
+        if may_hold_copies and (schema.target or schema.time):  # else a copy is a repeat purchase
+            parts = parts[copied_rows(frame, schema)]
     elif schema.time is None:
         raise InputError(f"split={how} needs a column to be named as the --time.")
     elif how == "time":
@@ -71,9 +120,15 @@ def split_rows(
     else:
         users, _ = cells.texts(cells.column_of(frame, schema.user))
         times = dates.times(cells.column_of(frame, schema.time))
-        parts = last_parts(users, times, n_held_out, rng)
+        firsts = np.arange(len(frame))
+        if may_hold_copies and schema.item:
+            firsts = first_copies(_event_columns(frame, schema))
+        events, event_of_row = np.unique(firsts, return_inverse=True)
+        parts = last_parts(users[events], times[events], n_held_out, rng)[event_of_row]
     if not np.bincount(parts, minlength=n_held_out + 1).all():
-        lacks = {"random": "rows", "time": "distinct times", "last": "rows for each user"}[how]
+        lacks = {"random": "distinct rows", "time": "distinct times", "last": "rows for each user"}[
+            how
+        ]
         raise InputError(
             f"There are too few {lacks} in {cells.source_of(frame)} to hold some out "
             f"(split={how}). Bring more rows, or give the validation rows yourself."

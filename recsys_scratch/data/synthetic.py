@@ -71,4 +71,4 @@ def planted_clicks(
         user="user" if "user" in fields else None,
         item="item" if "item" in fields else None,
     )
-    return SyntheticLog(Dataset(frame, schema), weights, vectors)
+    return SyntheticLog(Dataset(frame, schema, may_hold_copies=False), weights, vectors)

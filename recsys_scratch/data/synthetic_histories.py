@@ -81,5 +81,7 @@ def _as_log(items: Ids, suits: Mask, rng: Rng, **attributes: Ids) -> SyntheticHi
     schema = Schema(fields, label="click", user="user", item="item", time="time")
     tenth = np.where(frame["stage"] == "now", frame["user"] % 10, -1)
     return SyntheticHistories(
-        Dataset(frame[tenth < 8], schema), frame[tenth == 8], frame[tenth == 9]
+        Dataset(frame[tenth < 8], schema, may_hold_copies=False),
+        frame[tenth == 8],
+        frame[tenth == 9],
     )

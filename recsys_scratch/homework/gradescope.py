@@ -4,6 +4,7 @@ import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
+from ..output import whole_file
 from ..resources import GRADIENT_TESTS, PACKAGE
 from .assignment import MANIFEST, Assignment
 from .handout import template
@@ -13,7 +14,10 @@ EXECUTABLE = 0o100755 << 16
 
 def write_autograder(assignment: Assignment, path: Path) -> None:
     requirements = [line for line in requires("recsys-scratch") or [] if "extra ==" not in line]
-    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with (
+        whole_file(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive,
+    ):
         for name in ("setup.sh", "run_autograder"):
             entry = zipfile.ZipInfo(name)
             entry.create_system, entry.external_attr = 3, EXECUTABLE  # 3 is Unix

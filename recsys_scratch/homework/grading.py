@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, warn
+from ..output import whole_file, write_csv, write_file
 from ..resources import make_folder
-from ..spreadsheet import write_csv
 from .assignment import MANIFEST, Assignment
 from .exercises import course, twists
 from .handout import test_files
@@ -138,8 +138,11 @@ def trusted_assignment(file: Path | None, submissions: list[Path]) -> Assignment
 def write_grades(grades: Mapping[str, Grade], folder: Path) -> None:
     make_folder(folder / "feedback")
     for name, result in grades.items():
-        (folder / "feedback" / f"{name}.txt").write_text(result.feedback() + "\n", "utf-8")
+        write_file(folder / "feedback" / f"{name}.txt", result.feedback() + "\n")
     ids = [outcome.exercise.id for outcome in next(iter(grades.values())).outcomes]
     rows = ([name, g.score, g.max_score, *g.scores] for name, g in grades.items())
-    with (folder / "gradebook.csv").open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        whole_file(folder / "gradebook.csv") as path,
+        path.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
         write_csv(file, ["student", "score", "max_score", *ids], rows)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..output import write_file
 from ..resources import GRADIENT_TESTS, make_folder
 from .assignment import MANIFEST, Assignment
 from .blanks import reading, starter
@@ -46,9 +47,9 @@ def write_handout(assignment: Assignment, folder: Path) -> dict[str, bool]:
     make_folder(folder)
     written = {name: not (folder / name).exists() for name in files}
     for name in filter(written.get, files):
-        (folder / name).write_text(files[name], "utf-8")
+        write_file(folder / name, files[name])
     if combined != so_far:
-        manifest.write_text(combined.to_toml(), "utf-8")
+        write_file(manifest, combined.to_toml())
     return written
 
 

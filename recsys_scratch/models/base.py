@@ -126,7 +126,7 @@ class Pretrainable(Model):
 def prepare_all(model: Model, train: TrainingSet) -> None:
     """Start the outermost `bias` that is one number at the base logit, and prepare each layer."""
     biases = [getattr(part, "bias", None) for part in model.parts(Layer) if isinstance(part, Model)]
-    for bias in [b for b in biases if isinstance(b, Parameter) and b.value.size == 1][:1]:
+    if bias := next((b for b in biases if isinstance(b, Parameter) and b.value.size == 1), None):
         bias.value[...] = train.base_logit
     for layer in reversed(model.parts(Layer)):
         layer.prepare(train)

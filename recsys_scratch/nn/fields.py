@@ -15,3 +15,9 @@ class Field:
     kind: Kind = "categorical"
     owner: Owner = "context"
     weighted: bool = False  # for a list whose values bring their own x, as in libFM's "7:0.5"
+    cased: bool = False  # whether "a" and "A" are two categories
+    size_of: str | None = None  # for a number: the column of categories whose size it is
+
+    @property
+    def column(self) -> str:
+        return self.size_of or self.name

@@ -10,7 +10,7 @@ from ..errors import InputError
 BYTES_PER_WEIGHT = 24  # itself, its gradient, the optimizer's two, the best epoch's copy, scratch
 ALWAYS_FITS = 2**28  # bytes
 
-_weights_so_far: ContextVar[int] = ContextVar("weights so far")
+_weights_so_far: ContextVar[int | None] = ContextVar("weights so far", default=None)
 
 
 def require_memory(n_bytes: float, what: str, advice: str) -> None:
@@ -28,7 +28,7 @@ def require_memory(n_bytes: float, what: str, advice: str) -> None:
 @contextmanager
 def counting_weights() -> Iterator[None]:
     """Inside, `reserve_weights` judges all the arrays of a new model together."""
-    token = _weights_so_far.set(1)
+    token = _weights_so_far.set(0)
     try:
         yield
     except MemoryError as error:
@@ -41,8 +41,9 @@ def reserve_weights(*shape: int) -> None:
     """Call before making an array of weights, which is refused if it could never be trained."""
     if min(shape) < 1:
         raise InputError(f"A layer's sizes must be 1 or more, and these are {shape}.")
-    total = _weights_so_far.get(0) + math.prod(map(int, shape))
+    so_far = _weights_so_far.get()
+    total = (so_far or 0) + math.prod(map(int, shape))
     advice = "Lower embedding_dim or hidden."
     require_memory(BYTES_PER_WEIGHT * total, f"A model of {total:,} weights", advice)
-    if _weights_so_far.get(0):
+    if so_far is not None:
         _weights_so_far.set(total)

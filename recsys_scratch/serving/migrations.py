@@ -1,8 +1,10 @@
-"""Bringing the weights in an older model file up to the current format."""
+"""Bringing an older model file up to the current format."""
 
 import re
 from collections.abc import Callable
+from typing import Any
 
+from ..data.spelling import look_like_ids
 from ..nn.types import Array
 
 # Format 2 renamed some layers. Each pattern is tried on the start of a weight's path.
@@ -21,6 +23,20 @@ RENAMED_IN_2: dict[str, dict[str, str | Callable[[re.Match[str]], str]]] = {
     },
     "drn": {"bias": "value.output.b"},
 }
+
+
+def header_from_format_1(header: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 says which values keep their case, and how the training table spelled its cells."""
+    if "encoder" not in header:  # DRN's network
+        return header
+    schema, spellings = header["encoder"]["schema"], {}
+    for field, coder in zip(schema["fields"], header["encoder"]["coders"], strict=True):
+        if field["kind"] == "categorical":
+            ids = field["name"] in (schema["user"], schema["item"])
+            coder["cased"] = ids or look_like_ids(coder["values"])
+        else:
+            spellings[field["name"]] = "." if field["kind"] == "numeric" else "[|]"
+    return header | {"conventions": {"spellings": spellings}}
 
 
 def from_format_1(model: str, weights: dict[str, Array]) -> dict[str, Array]:

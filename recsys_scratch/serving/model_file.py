@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ..data.catalogue import Catalogue, Names
+from ..data.conventions import Conventions
 from ..data.encoder import Encoder
 from ..data.features import Features, RaggedArray
 from ..data.histories import Events
@@ -36,6 +37,7 @@ class Header:
     targets: Targets
     names: Names | None
     history: History
+    conventions: Conventions
     own_class: bool = False  # if so, `model` is only a label: it is never looked up or imported
 
 
@@ -51,6 +53,7 @@ def save(fitted: Fitted, path: Path) -> None:
         fitted.task.targets,
         catalogue.names if catalogue else None,
         fitted.history,
+        fitted.conventions,
         own_class=model_type not in MODELS.values(),
     )
     try:
@@ -102,9 +105,11 @@ def load(path: Path, model_type: type[Model] | None = None) -> Fitted:
             )
         header = TypeAdapter(Header).validate_python(described)
         model, chosen = _restored(model_type, header, weights)
-        catalogue = _catalogue(header.names, arrays) if header.names else None
+        catalogue = _catalogue(header, arrays) if header.encoder.schema.has_ids else None
         task = settings.build(TASKS[header.encoder.schema.task], chosen, header.targets, catalogue)
-        fitted = Fitted(name, chosen, header.encoder, catalogue, task, model, header.history)
+        fitted = Fitted(
+            name, chosen, header.encoder, catalogue, task, model, header.history, header.conventions
+        )
         if header.own_class:
             advice = f"{name} scores differently from when {path} was saved: has its code changed?"
             _require_scores(fitted, arrays["probe"], advice)
@@ -150,14 +155,27 @@ def _catalogue_arrays(catalogue: Catalogue) -> dict[str, Array]:
     return arrays
 
 
-def _catalogue(names: Names, arrays: Mapping[str, Array]) -> Catalogue:
+def _catalogue(header: Header, arrays: Mapping[str, Array]) -> Catalogue:
+    """The header says which arrays there must be, and the names must be the encoder's."""
+    encoder, names = header.encoder, header.names
+    users, items = (coder.row_names[1:] for coder in encoder.coders[:2])
+    if not names or (names.users[: len(users)], names.items) != (users, items):
+        raise ValueError("the names aren't the encoder's")
+    if names.titles and len(names.titles) != len(items):
+        raise ValueError("the titles aren't one for each item")
+    lists = [field for field in encoder.schema.fields if field.kind == "multi"]
+    has_numbers = any(field.kind == "numeric" for field in encoder.schema.fields)
+
     def rows(side: str) -> Features:
-        bags: list[RaggedArray] = []
-        while f"{side}/{len(bags)}/values" in arrays:
-            path = f"{side}/{len(bags)}/"
-            values, starts, lengths = (arrays[path + n] for n in ("values", "starts", "lengths"))
-            bags.append(RaggedArray(values, starts, lengths, arrays.get(path + "x")))
-        return Features(arrays[f"{side}/ids"], arrays.get(f"{side}/x"), tuple(bags))
+        bags = (
+            RaggedArray(
+                **{part: arrays[f"{side}/{n}/{part}"] for part in ("values", "starts", "lengths")},
+                x=arrays[f"{side}/{n}/x"] if field.weighted else None,
+            )
+            for n, field in enumerate(lists)
+        )
+        x = arrays[f"{side}/x"] if has_numbers else None
+        return Features(arrays[f"{side}/ids"], x, tuple(bags))
 
     return Catalogue(
         names,
@@ -167,7 +185,5 @@ def _catalogue(names: Names, arrays: Mapping[str, Array]) -> Catalogue:
         arrays["popularity"],
         Interactions(arrays["trained"], len(names.items)),
         Interactions(arrays["seen"], len(names.items)),
-        Events(*(arrays[f"events/{f.name}"] for f in fields(Events)))
-        if "events/users" in arrays
-        else None,
+        Events(*(arrays[f"events/{f.name}"] for f in fields(Events))) if encoder.history else None,
     )

@@ -10,6 +10,7 @@ from ..data import cells
 from ..data.catalogue import Catalogue
 from ..data.features import Features, RaggedArray
 from ..data.histories import with_histories
+from ..data.interactions import Interactions
 from ..errors import InputError, warn
 from ..nn.types import Array, Ids
 from ..tasks.scoring import blocks, catalogue_logits
@@ -21,28 +22,30 @@ N_NEIGHBOURS = 20  # and those of them who are kept
 N_REFERENCE_ITEMS = 64  # popular items, beside which a user's preference for others is measured
 
 
-def for_user(fitted: Fitted, user: Any, k: int) -> pd.DataFrame:
+def for_user(fitted: Fitted, user: Any, k: int, repeats: bool | None) -> pd.DataFrame:
     """The user's k best unseen items, scored in the context of their last training row."""
     catalogue = _catalogue_of(fitted, k)
     if pd.api.types.is_list_like(user):
         raise InputError("recommend takes one user. recommend_all makes every user's list.")
-    number = cells.positions_in(catalogue.names.user_index, [cells.as_text(user)])
+    seen = _excluded(fitted, catalogue, repeats)
+    number = catalogue.names.user_index.find([cells.as_text(user)])
     if not 0 <= number[0] < len(catalogue.user_rows):
         warn(f"User {user!r} has no training rows, so these are the most popular items.")
-        return _popular(catalogue, catalogue.seen.items_of(number[0]), k)
-    return _lists(fitted, catalogue, number, k).drop(columns="user")
+        return _popular(catalogue, seen.items_of(number[0]), k)
+    return _lists(fitted, catalogue, number, k, seen).drop(columns="user")
 
 
-def for_everyone(fitted: Fitted, k: int) -> pd.DataFrame:
+def for_everyone(fitted: Fitted, k: int, repeats: bool | None) -> pd.DataFrame:
     catalogue = _catalogue_of(fitted, k)
-    return _lists(fitted, catalogue, np.arange(len(catalogue.user_rows)), k)
+    users = np.arange(len(catalogue.user_rows))
+    return _lists(fitted, catalogue, users, k, _excluded(fitted, catalogue, repeats))
 
 
-def for_items(fitted: Fitted, liked: Iterable[Any], k: int) -> pd.DataFrame:
+def for_items(fitted: Fitted, liked: Iterable[Any], k: int, repeats: bool | None) -> pd.DataFrame:
     """A list for a new user: the mean logits of the known users who are most like them."""
     catalogue = _catalogue_of(fitted, k)
     texts = _item_texts(catalogue, liked)
-    numbers = cells.positions_in(catalogue.names.item_index, texts)
+    numbers = catalogue.names.item_index.find(texts)
     items = np.unique(numbers[numbers >= 0])
     if not len(items):
         warn("None of these items has training rows, so these are the most popular items.")
@@ -68,13 +71,13 @@ def for_items(fitted: Fitted, liked: Iterable[Any], k: int) -> pd.DataFrame:
         spans = RaggedArray(latest, np.zeros(len(rows), int), np.full(len(rows), len(latest)))
         rows = with_histories(rows, spans, fitted.encoder, catalogue.item_rows)
     mean = _all_logits(fitted, catalogue, rows, np.arange(catalogue.n_items)).mean(axis=0)
-    top = _best_but(mean, items, k)
+    top = _best_but(mean, items[:0] if _repeats(fitted, repeats) else items, k)
     return catalogue.names.table(top, score=fitted.task.link(mean[top]))
 
 
 def similar_items(fitted: Fitted, item: Any, k: int) -> pd.DataFrame:
     catalogue = _catalogue_of(fitted, k)
-    number = cells.positions_in(catalogue.names.item_index, [cells.as_text(item)])
+    number = catalogue.names.item_index.find([cells.as_text(item)])
     if number[0] < 0:
         raise InputError(f"Item {item!r} has no training rows, so it has no embedding.")
     vectors = embeddings(fitted, None).to_numpy(np.float64)
@@ -93,10 +96,18 @@ def _catalogue_of(fitted: Fitted, k: int) -> Catalogue:
     return fitted.catalogue
 
 
+def _repeats(fitted: Fitted, asked: bool | None) -> bool:
+    return fitted.task.repeats if asked is None else asked
+
+
+def _excluded(fitted: Fitted, catalogue: Catalogue, repeats: bool | None) -> Interactions:
+    return Interactions.empty(catalogue.n_items) if _repeats(fitted, repeats) else catalogue.seen
+
+
 def _item_texts(catalogue: Catalogue, liked: Any) -> list[str]:
     """Each text is one id if the catalogue has it, and otherwise ids between commas."""
     texts = map(cells.as_text, liked if pd.api.types.is_list_like(liked) else [liked])
-    known = catalogue.names.item_index
+    known = set(catalogue.names.items)
     parts = (part for text in texts for part in ([text] if text in known else text.split(",")))
     return list(filter(None, map(cells.as_text, parts)))
 
@@ -106,13 +117,15 @@ def _all_logits(fitted: Fitted, catalogue: Catalogue, rows: Features, items: Ids
     return np.vstack([score(rows.take(block)) for block in blocks(len(rows), len(items))])
 
 
-def _lists(fitted: Fitted, catalogue: Catalogue, users: Ids, k: int) -> pd.DataFrame:
+def _lists(
+    fitted: Fitted, catalogue: Catalogue, users: Ids, k: int, seen: Interactions
+) -> pd.DataFrame:
     """Ordered by logit, since clipped ratings can tie where the logits don't."""
     score, found = catalogue_logits(fitted.model, catalogue), []
     now = catalogue.rows_now(users, fitted.encoder)
     for block in blocks(len(users), catalogue.n_items):
         z = score(now.take(block))
-        z[catalogue.seen.of_users(users[block])] = -np.inf
+        z[seen.of_users(users[block])] = -np.inf
         rows, items = _best(z, k)
         found.append((users[block][rows], items, z[rows, items]))
     whose, items, z = map(np.concatenate, zip(*found, strict=True))

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ..errors import InputError, unknown
 from ..nn.types import Count
+from ..output import Progress
 from ..tasks.intervals import summarise
 from ..training import settings
 from .agent import Agent
@@ -115,12 +115,13 @@ def simulate(
     world, length = settings.build(World, chosen), settings.build(Length, chosen)
     daily, agents = {}, dict[str, Agent]()
     cases = [(name, seed) for name in names for seed in seeds]
-    for name, seed in tqdm(cases, "simulating", leave=False, disable=not progress):
-        agent = settings.build(AGENTS[name], chosen, np.random.default_rng([seed, 1]))
-        if start and isinstance(agent, DRNAgent):
-            agent.take_over(load_network(Path(start)))
-        daily[name, seed] = run(
-            agent, NewsSite(world, seed), length, study=not (start and name == "drn")
-        )
-        agents.setdefault(name, agent)
+    with Progress("simulating", len(cases), progress) as counter:
+        for name, seed in cases:
+            agent = settings.build(AGENTS[name], chosen, np.random.default_rng([seed, 1]))
+            if start and isinstance(agent, DRNAgent):
+                agent.take_over(load_network(Path(start)))
+            study = not (start and name == "drn")
+            daily[name, seed] = run(agent, NewsSite(world, seed), length, study=study)
+            agents.setdefault(name, agent)
+            counter.advance()
     return Simulation(pd.concat(daily, names=["agent", "seed"]), agents)

@@ -14,6 +14,7 @@ from ..data.interactions import Interactions
 from ..models import Model
 from ..nn.losses import Loss
 from ..nn.types import Array, Ids, Mask, Rng
+from .row_intervals import Interval
 
 Metrics: TypeAlias = dict[str, float | None]
 
@@ -51,6 +52,17 @@ class Evaluation(ABC):
     @abstractmethod
     def metrics(self, outcomes: Array, counted: Mask | slice = slice(None)) -> Metrics: ...
 
+    @abstractmethod
+    def intervals(self, outcomes: Array) -> dict[str, Interval | None]: ...
+
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """What a reader of the metrics should know: what is left out, too few or undefined."""
+
+    def require(self, metric: str) -> None:
+        """Refuse validation rows that can't tell one epoch from another."""
+        return
+
     def measure(self, scorer: Any) -> Metrics:
         return self.metrics(self.outcomes(scorer))
 
@@ -60,6 +72,7 @@ class Task(ABC):
 
     criterion: Loss
     monitor: str  # the validation metric that early stopping watches
+    repeats = False  # whether a user's own items are candidates
     base_logit = 0.0  # the best constant logit, where the model's bias starts
 
     def __init__(self, targets: Targets, catalogue: Catalogue | None) -> None:

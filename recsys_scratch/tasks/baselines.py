@@ -74,6 +74,21 @@ class Popularity:
         return self.counts[items] + np.zeros((len(rows), 1))
 
 
+class OwnItems:
+    """Ranks a user's own items first, the most often chosen at the top; then the popular ones."""
+
+    def __init__(self, train: Examples, catalogue: Catalogue) -> None:
+        from scipy.sparse import csr_array
+
+        shape = train.users.max() + 2, catalogue.n_items  # the last row is empty, for new users
+        self.counts = csr_array((np.ones(len(train)), (train.users, train.items)), shape)
+        self.ties = catalogue.popularity / (catalogue.popularity.max() + 1)
+
+    def __call__(self, rows: Examples, items: Ids) -> Array:
+        scores = self.counts[rows.users.clip(max=self.counts.shape[0] - 1)].toarray() + self.ties
+        return np.take_along_axis(scores, np.atleast_2d(items), axis=1)
+
+
 class ItemKNN:
     """Scores an item by its summed similarity to the user's items, among its nearest neighbours."""
 
@@ -147,6 +162,8 @@ def fit_baselines(task: Task, train: Examples, valid: Examples) -> dict[str, Any
             baselines["user + item bias"] = best(Biases(train, task, s) for s in SHRINKAGES)
     elif isinstance(task, Ranking):
         baselines["popularity"] = Popularity(task.catalogue)
+        if task.repeats:
+            baselines["own items"] = OwnItems(train, task.catalogue)
         pairs = task.catalogue.trained
         n_pairs = np.square(np.bincount(pairs.pairs()[0]), dtype=np.int64).sum()
         if pairs.n_items > KNN_MAX_ITEMS or n_pairs > KNN_MAX_PAIRS:

@@ -30,8 +30,9 @@ class Ranking(Task):
         catalogue: Catalogue,
         loss: Literal["log", "bpr"] = "log",
         negatives: Count = 4,
+        repeats: bool = False,
     ) -> None:
-        self.targets, self.catalogue = targets, catalogue
+        self.targets, self.catalogue, self.repeats = targets, catalogue, repeats
         self.pairwise, self.negatives = loss == "bpr", negatives
         self.criterion = BprLoss() if self.pairwise else LogLoss()
         self.base_logit = 0.0 if self.pairwise else -float(np.log(negatives))
@@ -66,7 +67,8 @@ class Ranking(Task):
         return score
 
     def test(self, rows: Examples, negatives: int | Interactions | None = None) -> Evaluation:
-        return RankingEvaluation(rows, self.catalogue, self.catalogue.seen, negatives)
+        return RankingEvaluation(rows, self.catalogue, self.catalogue.seen, negatives, self.repeats)
 
     def validation(self, rows: Examples) -> Evaluation:
-        return RankingEvaluation(rows, self.catalogue, self.catalogue.trained, VALIDATION_NEGATIVES)
+        seen = self.catalogue.trained
+        return RankingEvaluation(rows, self.catalogue, seen, VALIDATION_NEGATIVES, self.repeats)

@@ -12,8 +12,10 @@ from ..data.catalogue import Catalogue
 from ..data.examples import Examples
 from ..data.interactions import NO_ITEM, Interactions
 from ..data.schema import Schema
+from ..errors import InputError
 from ..nn.types import Array, Ids, Mask
 from .base import Evaluation, Metrics
+from .row_intervals import FEWEST, Interval, of_gains
 from .scoring import blocks
 
 # Scores R rows with C items each, (R, C), or all with the same C items, (C,).  -> (R, C)
@@ -30,7 +32,7 @@ class RankingEvaluation(Evaluation):
     A row's negatives are the items outside `seen` and outside its user's held-out rows: all of
     them, a number of them that are drawn, or those among given pairs. An item with no training rows
     can't be recommended, and counts as a miss. A row that repeats a training pair is left out,
-    because seen items are never recommended.
+    because seen items aren't recommended. With `repeats` they are, and no item counts as seen.
     """
 
     def __init__(
@@ -39,10 +41,13 @@ class RankingEvaluation(Evaluation):
         catalogue: Catalogue,
         seen: Interactions,
         negatives: int | Interactions | None,
+        repeats: bool = False,
     ) -> None:
-        repeats = catalogue.trained.contains(rows.users, rows.items)
+        again = catalogue.trained.contains(rows.users, rows.items)
+        left_out = again & (not repeats)
+        seen = Interactions.empty(catalogue.n_items) if repeats else seen
         new_items = rows.items == NO_ITEM
-        self.is_ranked, self.new_items = ~repeats & ~new_items, new_items
+        self.is_ranked, self.new_items = ~left_out & ~new_items, new_items
         self.rows = rows.take(np.flatnonzero(self.is_ranked))
         self.seen = seen.plus(rows.users, rows.items)
         self.catalogue, self.negatives = catalogue, None
@@ -61,8 +66,9 @@ class RankingEvaluation(Evaluation):
         notes = [against]
         if new_items.any():
             notes.append(f"{new_items.sum():,} rows with a new item count as misses")
-        if repeats.any():
-            notes.append(f"{repeats.sum():,} repeats of training pairs are left out")
+        if again.any():
+            fate = "count too" if repeats else "are left out (see --repeats)"
+            notes.append(f"{again.sum():,} repeats of training pairs {fate}")
         self.protocol = "; ".join(notes)
 
     def outcomes(self, scorer: ItemScorer) -> Array:
@@ -80,6 +86,27 @@ class RankingEvaluation(Evaluation):
             f"hr@{K}": metrics.hit_rate(ranks, K) if len(ranks) else None,
             f"ndcg@{K}": metrics.ndcg(ranks, K) if len(ranks) else None,
         }
+
+    def intervals(self, outcomes: Array) -> dict[str, Interval | None]:
+        ranks = outcomes[~np.isnan(outcomes)]
+        gains = {f"hr@{K}": 1.0 * (ranks <= K), f"ndcg@{K}": (ranks <= K) / np.log2(ranks + 1)}
+        return {name: of_gains(gain) if len(gain) else None for name, gain in gains.items()}
+
+    def notes(self) -> list[str]:
+        if not (n := self.is_ranked.sum() + self.new_items.sum()):
+            return ["The metrics are undefined, since every row repeats a training pair."]
+        return [f"There are too few rows to tell: {n}."] * int(n < FEWEST)
+
+    def require(self, metric: str) -> None:
+        if self.new_items.all():
+            raise InputError(
+                "No validation row has an item with training rows, so none can be ranked."
+            )
+        if not self.is_ranked.any():
+            raise InputError(
+                "Every validation row repeats a training pair, and seen items aren't ranked. If "
+                "users come back to the same items, give --repeats (in Python, repeats=True)."
+            )
 
     def _sampled(self, score: ItemScorer, negatives: Ids) -> Iterator[Ids]:
         for block in blocks(len(self.rows), negatives.shape[1]):

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from .base import Metrics
-
-_FORMAT: dict[str, Any] = {"float_format": "{:.4f}".format, "na_rep": "undefined"}
+from .base import Evaluation, Metrics
+from .row_intervals import Interval
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +19,17 @@ class Report(Mapping[str, float | None]):
     metrics: Metrics
     protocol: str
     baselines: Mapping[str, Metrics]
+    intervals: Mapping[str, Mapping[str, Interval | None]]  # by model or baseline, then by metric
+    notes: list[str]
+
+    @classmethod
+    def of(cls, test: Evaluation, scorers: Mapping[str, Any], protocol: str) -> "Report":
+        """The first scorer is the model's, and the others are baselines."""
+        outcomes = {name: test.outcomes(scorer) for name, scorer in scorers.items()}
+        measured = {name: test.metrics(found) for name, found in outcomes.items()}
+        intervals = {name: test.intervals(found) for name, found in outcomes.items()}
+        model = next(iter(measured))
+        return cls(model, measured.pop(model), protocol, measured, intervals, test.notes())
 
     def __getitem__(self, metric: str) -> float | None:
         return self.metrics[metric]
@@ -34,8 +44,25 @@ class Report(Mapping[str, float | None]):
         rows = {self.model: self.metrics, **self.baselines}
         return pd.DataFrame.from_dict(rows, orient="index", dtype=float)
 
+    def _shown(self) -> pd.DataFrame:
+        rows = {
+            name: {key: with_interval(v, self.intervals[name][key]) for key, v in metrics.items()}
+            for name, metrics in {self.model: self.metrics, **self.baselines}.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    def _footnote(self) -> str:
+        return " ".join(["In brackets: 95% intervals over these rows.", *self.notes])
+
     def __repr__(self) -> str:
-        return f"{self.protocol}\n{self.to_frame().to_string(**_FORMAT)}"
+        return f"{self.protocol}\n{self._shown().to_string()}\n{self._footnote()}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.protocol)}</p>{self.to_frame().to_html(**_FORMAT)}"
+        above, below = map(html.escape, (self.protocol, self._footnote()))
+        return f"<p>{above}</p>{self._shown().to_html()}<p>{below}</p>"
+
+
+def with_interval(value: float | None, interval: Interval | None) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.4f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")

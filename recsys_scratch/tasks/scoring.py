@@ -1,8 +1,12 @@
 """Running a trained model over many rows, a bounded number at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from ..data.batching import grouped_parts, ordered_parts
 from ..data.catalogue import Catalogue
@@ -19,6 +23,8 @@ CHUNK_BYTES = 2**27  # or fewer, if they would take more memory than this
 FEW_ROWS = 16  # which aren't worth measuring
 GROUPS = 256  # or groups of rows, for a model that is trained on them
 SCORES_AT_ONCE = 2**18
+WORTH_A_THREAD = 20_000  # rows
+BURST = 8  # parts
 
 
 def bytes_per_row(model: Model, rows: Features) -> int:
@@ -41,6 +47,23 @@ def batches(model: Model, rows: Features) -> Iterator[tuple[Ids, Batch]]:
         row_bytes = bytes_per_row(model, rows) if len(rows) > FEW_ROWS else 0
         chunks = ordered_parts(len(rows), min(CHUNK, 1 + CHUNK_BYTES // (1 + row_bytes)))
     return ((chunk, rows.take(chunk).batch()) for chunk in chunks)
+
+
+def made_ahead(parts: Iterator[Features]) -> Iterator[Features]:
+    """The parts, made in bursts by another thread. During a burst, BLAS leaves it a core."""
+    part: Features | None = next(parts)
+    if part is not None and len(part) < WORTH_A_THREAD:
+        yield from chain([part], parts)
+        return
+    blas, coming = ThreadpoolController().select(user_api="blas"), deque[Future[Features | None]]()
+    n_threads = min((library["num_threads"] for library in blas.info()), default=1)
+    with ThreadPoolExecutor(1) as maker:
+        while part is not None:
+            if len(coming) <= 1:
+                coming.extend(maker.submit(next, parts, None) for _ in range(BURST))
+            with blas.limit(limits=max(1, n_threads - (not coming[-1].done()))):
+                yield part
+            part = coming.popleft().result()
 
 
 def blocks(n_rows: int, n_candidates: int) -> list[Ids]:

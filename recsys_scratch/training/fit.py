@@ -30,6 +30,14 @@ from .memory import require_room_for_a_step, require_room_for_an_epoch
 from .vectors import put_vectors
 
 
+class Interrupted(KeyboardInterrupt):
+    """A fit was stopped before the model had an epoch to keep. Its first stages aren't lost."""
+
+    def __init__(self, first_stages: list[Fitted]) -> None:
+        super().__init__()
+        self.first_stages = first_stages
+
+
 def train(
     model_type: type[Model],
     given: Mapping[str, Any],
@@ -39,10 +47,30 @@ def train(
     progress: bool,
 ) -> Fitted:
     """Train a new model, after any first stages that `starts` don't stand for."""
+    trained: list[Fitted] = []
+    try:
+        return _train(model_type, given, rows, starts, trained, vectors, progress)
+    except KeyboardInterrupt:
+        raise Interrupted(trained) from None
+
+
+def _train(
+    model_type: type[Model],
+    given: Mapping[str, Any],
+    rows: EncodedSplit,
+    starts: Sequence[Fitted],
+    trained: list[Fitted],
+    vectors: Mapping[str, pd.DataFrame],
+    progress: bool,
+) -> Fitted:
+    """Each first stage that is trained here is added to `trained`."""
     encoder, task_name, began = rows.encoder, rows.encoder.schema.task, time.perf_counter()
     chosen = settings.resolve(model_type, task_name, given)
     task = settings.build(TASKS[task_name], chosen, Targets.of(rows.train.y), rows.catalogue)
     schedule = settings.build(Schedule, chosen)
+    validation = task.validation(rows.valid)
+    if len(rows.valid) and model_type.sampling is not None:
+        validation.require(task.monitor)
     model, rng = new_model(model_type, chosen, encoder.layout)
     _require_use(model, given)
 
@@ -58,17 +86,18 @@ def train(
     require_room_for_a_step(model, examples.features, min(schedule.batch_size, n_examples))
 
     if isinstance(model, Pretrainable) and chosen.get("pretrain"):
-        if not starts:
-            starts = []
-            for stage in model.first_stages():
-                shared = settings.for_first_stage(stage, task_name, given, chosen)
-                starts.append(train(stage.model, shared, rows, [], vectors, progress))
+        for stage in () if starts else model.first_stages():
+            shared = settings.for_first_stage(stage, task_name, given, chosen)
+            trained.append(train(stage.model, shared, rows, [], vectors, progress))
+            if trained[-1].history.interrupted:
+                raise KeyboardInterrupt
+        starts = starts or trained
         model.start_from(*(start.model for start in starts))
     else:
         for field, table in vectors.items():
             put_vectors(model, encoder, field, table)
 
-    validation, scorer = task.validation(rows.valid), task.scorer(model)
+    scorer = task.scorer(model)
     untrained, tables = encoder.fields_without_unknowns(examples.features), model.parts(Table)
 
     def validate() -> Metrics:

@@ -1,9 +1,10 @@
 """Everything that training produces, and that a model file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..data.catalogue import Catalogue
+from ..data.conventions import Conventions
 from ..data.encoder import Encoder
 from ..models import Model
 from ..tasks import Task
@@ -19,3 +20,4 @@ class Fitted:
     task: Task
     model: Model
     history: History
+    conventions: Conventions = field(default_factory=Conventions)

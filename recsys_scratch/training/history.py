@@ -34,6 +34,11 @@ class History:
         """The monitored value at the epoch that was kept."""
         return self.epochs[self.kept_epoch - 1][self.monitor]
 
+    def describe_last(self) -> str:
+        loss, value = self.epochs[-1]["loss"], self.epochs[-1][self.monitor]
+        validated = "" if value is None else f", validation {self.monitor} {value:.4f}"
+        return f"epoch {len(self)}: loss {loss:.4f}{validated}"
+
     def __len__(self) -> int:
         return len(self.epochs)
 

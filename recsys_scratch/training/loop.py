@@ -11,11 +11,12 @@ from annotated_types import Gt, Le
 from tqdm import tqdm
 
 from ..data.examples import Examples
-from ..errors import Diverged, warn
+from ..errors import Diverged
 from ..models.base import Model, Objective
 from ..nn.optimizers import Optimizer
 from ..nn.parameter import Mode
 from ..nn.types import Count, Rng
+from ..output import can_redraw, note
 from ..tasks import Metrics, Task
 from ..tasks.sampling import draw_epoch
 from .history import History
@@ -53,7 +54,9 @@ class Trainer:
         )
         objective, mode, total = Objective(self.model, self.task.criterion), Mode(self.rng), 0.0
         with np.errstate(all="ignore"):  # a broken loss is reported below
-            for batch in tqdm(batches, title, leave=False, disable=not self.progress):
+            for batch in tqdm(
+                batches, title, leave=False, disable=not (self.progress and can_redraw())
+            ):
                 loss, cache = objective.forward(batch, mode)
                 if not math.isfinite(loss):
                     raise diverged(loss, self.optimizers[0])
@@ -75,6 +78,8 @@ class Trainer:
                 history.epochs.append(
                     {"loss": loss, "seconds": time.perf_counter() - start, **validate()}
                 )
+                if self.progress and not can_redraw():
+                    note(history.describe_last())
                 stale = epoch - history.best_epoch
                 if stale == 0 or patience is None:
                     best, history.kept_epoch = self.model.state_dict(), epoch
@@ -87,7 +92,6 @@ class Trainer:
             if best is None:
                 raise
             history.interrupted = True
-            warn(f"Training was interrupted. The model keeps epoch {history.kept_epoch}.")
         assert best is not None
         self.model.load_state_dict(best)
         self.model.clear_grads()

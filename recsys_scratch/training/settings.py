@@ -188,6 +188,6 @@ def resolve(model: type[Model], task: str, given: Mapping[str, Any]) -> dict[str
 
 def unused(model: type[Model], chosen: Mapping[str, Any]) -> dict[str, str]:
     """The settings that would have no effect beside the chosen ones, each with the reason."""
-    of_sampling = accepted_by(TASKS["ranking"]) if model.sampling in ROWS_ALONE else ()
+    of_sampling = ("loss", "negatives") if model.sampling in ROWS_ALONE else ()
     reason = f"{model.__name__} is given no sampled negatives"
     return dict.fromkeys(of_sampling, reason) | model.unused_settings(chosen)

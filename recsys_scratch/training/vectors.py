@@ -12,6 +12,7 @@ from ..data import cells
 from ..data.coders import Vocabulary
 from ..data.encoder import Encoder
 from ..data.io.files import read_table
+from ..data.numbers import numbers
 from ..errors import InputError, warn
 from ..models import Model
 
@@ -35,11 +36,11 @@ def as_vectors(field: str, given: VectorsLike) -> pd.DataFrame:
     table.attrs["source"] = f"the vectors for {field!r}"
     if table.empty:
         raise InputError(f"The vectors for {field!r} hold no numbers.")
-    numbers = [cells.numbers(column, required=True) for _, column in table.items()]
+    columns = [numbers(column, required=True) for _, column in table.items()]
     values = pd.Index([cells.as_text(value) for value in table.index], dtype=object)
     if values.has_duplicates:
         raise InputError(f"{field!r} has two vectors for {values[values.duplicated()][0]!r}.")
-    return pd.DataFrame(np.column_stack(numbers), index=values)
+    return pd.DataFrame(np.column_stack(columns), index=values)
 
 
 def _read(path: Path, field: str) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def put_vectors(model: Model, encoder: Encoder, field: str, vectors: pd.DataFram
     coder = encoder.all_coders[place]
     if not isinstance(coder, Vocabulary):
         raise InputError(f"{field!r} is a number, so it has no values to give vectors to.")
-    found = vectors.index.get_indexer(coder.index)
+    found = vectors.index.get_indexer(pd.Index(coder.values, dtype=object))
     (matched,) = np.nonzero(found >= 0)
     if not len(matched):
         examples = f"It holds {list(coder.values[:3])}; they are for {list(vectors.index[:3])}."

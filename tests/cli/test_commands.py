@@ -79,6 +79,21 @@ def test_a_title_that_looks_like_a_formula_stays_text(run):
     assert run("recommend", "m", "--user", 3, "-k", 1)[1].endswith(",'=cmd()\n")
 
 
+def test_control_characters_in_a_title_stay_text(run):
+    fit("lr", frame=shop().assign(title="a\r=1+1\x1b[2J")).save("m")
+    assert run("recommend", "m", "--user", 3, "-k", 1)[1].endswith(",a\\r=1+1\\x1b[2J\n")
+    shop().rename(columns={"hour": "\x1b[2J"}).to_csv("odd.csv", index=False)
+    assert "\x1b" not in run("train", "lr", "odd.csv", *COLUMNS, "--epochs", 1)[2]
+
+
+def test_progress_in_a_file_is_a_line_an_epoch(run):
+    _, _, err = run("train", "lr", "shop.csv", *COLUMNS, "--epochs", 3)
+    assert "\r" not in err
+    assert [line[:7] for line in err.splitlines() if "loss" in line] == [
+        f"epoch {n}" for n in "123"
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

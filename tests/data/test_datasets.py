@@ -11,6 +11,7 @@ from recsys_scratch import (
     planted_clicks,
 )
 from recsys_scratch.data import Field, cells, dates
+from recsys_scratch.data.targets import labels
 from tests.tables import dataset, fit, shop
 
 
@@ -50,8 +51,8 @@ def test_kinds_and_owners():
     assert data.schema.fields == (
         Field("item", "categorical", "item"),
         Field("basket", "numeric"),
+        Field("user"),
         Field("hour"),
-        Field("user"),  # whole numbers never become quantities unasked
         Field("tags", "multi", "item"),
     )
 
@@ -92,27 +93,11 @@ def test_dressed_up_numbers_never_silently_become_categories(spelling):
         fit("lr", frame=shop().assign(basket=lambda f: f["basket"].abs().map(spelling.format)))
 
 
-def test_whole_numbers_become_neither_quantities_nor_many_categories_in_silence():
-    numbers = [*map(str, range(1, 1000)), "n/a"]
-    columns = dict.fromkeys(["storeId", "price id", "Total_price", "x"], numbers)
-    frame = pd.DataFrame(columns | {"change": range(-500, 500), "y": 1})
-    with pytest.warns(DataWarning, match="--numeric x$"):
-        kinds = Dataset.from_table(frame, label="y").columns()["kind"].tolist()
-    assert kinds == ["category", "category", "number", "category", "number", "label"]
-
-
 @pytest.mark.parametrize("odd", ["1 003,5", "unknown"])
 def test_many_odd_cells_do_not_turn_a_quantity_into_categories(odd):
     frame = shop().assign(basket=lambda f: f["basket"].astype(str).where(f.index % 3 > 0, odd))
     with pytest.raises(InputError, match="column 'basket'"):
         fit("lr", frame=frame)
-
-
-def test_an_unnamed_time_is_left_out_with_a_word():
-    days = pd.date_range("2024-01-01", periods=99)
-    frame = pd.DataFrame({"seen": days.strftime("%d.%m.%Y"), "ts": 10**9 + np.arange(99), "a": 1})
-    with pytest.warns(DataWarning, match="holds times"):
-        assert Dataset.from_table(frame.assign(y=0), label="y").schema.fields == (Field("a"),)
 
 
 def test_a_range_of_columns():
@@ -130,11 +115,26 @@ def test_date_spellings(spelling):
     np.testing.assert_array_equal(dates.times(moments.dt.strftime(spelling)), dates.times(moments))
 
 
+@pytest.mark.parametrize("given", ["ymd", "%y/%m/%d"])
+def test_a_date_format_settles_the_order(given):
+    read, _ = dates.parse(pd.Series(["24/01/30"]), given)
+    assert read.tolist() == [pd.Timestamp("2024-01-30", tz="UTC")]
+
+
+@pytest.mark.parametrize("day", ["2024-03-13", "13.03.2024", "Mar 13, 2024"])
+@pytest.mark.parametrize("clock", ["10:00 GMT+8", "04:00 UTC+2", "21:00 +19:00", "2:00 AM UTC"])
+def test_time_zones(day, clock):
+    read, _ = dates.parse(pd.Series([f"{day} {clock}"]))
+    assert read.tolist() == [pd.Timestamp("2024-03-13 02:00", tz="UTC")]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (["01/01/2024", "01/02/2024"], "row 1 .* day or the month"),
-        (["13/02/2024", "02/13/2024"], "row 1 .* day or the month"),
+        (["01/01/2024", "01/02/2024"], "row 1 .* --date-format dmy"),
+        (["13/02/2024", "02/13/2024"], "row 1 .* --date-format"),
+        (["24/01/01", "24/01/30"], "column 'when', row 0 .* --date-format dmy, mdy or ymd"),
+        (["2024-03-01 10:00 EST"], "row 0 holds"),
         (["2024-01-01", "monday"], "row 1 holds 'monday'"),
         (["2024-01-01", "2024-02-30"], "row 1 holds"),
         (["2024-01-01", None], "row 1 is empty"),
@@ -177,17 +177,26 @@ def test_contradictory_columns(columns, message):
 
 @pytest.mark.parametrize("pair", [(0, 1), (-1, 1), (False, True), ("No", " YES"), ("0.0", "1.0")])
 def test_label_spellings(pair):
-    assert cells.labels(pd.Series(pair)).tolist() == [0, 1]
+    assert labels(pd.Series(pair)).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("values", [(1, 2), (1, None), (-1, 0, 1)])
 def test_other_labels_are_refused(values):
     with pytest.raises(InputError, match="A label is"):
-        cells.labels(pd.Series(values, name="y"))
+        labels(pd.Series(values, name="y"))
 
 
-@pytest.mark.parametrize("twin", ["Red", "red.", "ｒｅｄ"])
-def test_two_spellings_of_a_category_get_a_warning(twin):
-    frame = pd.DataFrame({"colour": ["red", "blue", twin, "red"], "y": [0, 1, 0, 1]})
-    with pytest.warns(DataWarning, match=f"both 'red' and '{twin}'"):
-        Dataset.from_table(frame, label="y")
+def test_a_list_that_gives_the_label_away():
+    rng, frame = np.random.default_rng(0), shop()
+    events = [f"v{rng.integers(40)}|w{rng.integers(40)}" + "|buy" * y for y in frame["click"]]
+    with pytest.warns(DataWarning, match="'events' alone explains"):
+        fit("lr", frame=frame.assign(events=events))
+
+
+def test_groceries():
+    data = load_dataset("groceries")
+    assert (len(data.frame), data.split) == (186_869, "time")
+    owners = data.columns()["goes with"]
+    assert owners[["income", "brand", "mailer"]].tolist() == ["user", "item", "context"]
+    purchases = load_dataset("groceries", "ranking").frame
+    assert len(purchases) == (data.frame["bought"] == "1").sum()

@@ -40,7 +40,10 @@ def test_a_value_has_its_own_row_exactly_when_it_is_common_enough(values, min_co
 
 
 def test_unseen_values_are_counted_in_a_warning():
-    with pytest.warns(DataWarning, match="2 in 'a'") as caught, counting_unknowns() as counts:
+    with (
+        pytest.warns(DataWarning, match="2 in 'a', such as 'y', 'z'") as caught,
+        counting_unknowns() as counts,
+    ):
         encoder_for(["x"]).transform(pd.DataFrame({"a": ["x", "y", "z", None]}), counts)
     assert caught[0].filename == __file__
 
@@ -75,8 +78,13 @@ def test_a_missing_number_has_a_row_of_its_own():
 
 def test_decimal_commas_are_read_unless_they_could_be_thousands():
     encoder = encoder_for([1.0, 2.0, 3.0], "numeric")
-    assert_array_equal(encode(encoder, ["1,5", "2,250"]).x, encode(encoder, [1.5, 2.25]).x)
-    for unclear in (["1,500", "2"], ["1,5", "1.500"], ["inf"], ["950", "120", "333", "1.200"]):
+    for spelled in (
+        ["1,5", "2,125", "1.200,5"],
+        ["1.5", "2.125", "1,200.5"],
+        ["1,5", "2,125", "1 200,5"],
+    ):
+        assert_array_equal(encode(encoder, spelled).x, encode(encoder, [1.5, 2.125, 1200.5]).x)
+    for unclear in (["1,500", "2"], ["1,5", "1.500"], ["inf"], ["950", "1.200"], ["12,5", "4,500"]):
         with pytest.raises(InputError, match="column 'a', row"):
             encode(encoder, unclear)
 

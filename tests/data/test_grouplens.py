@@ -68,6 +68,13 @@ def test_a_folder_that_the_user_has(name, site, tmp_path):
         load_dataset(name, folder=tmp_path)
 
 
+def test_the_users_own_zip_is_never_replaced(name, site, tmp_path):
+    (tmp_path / f"{name}.zip").write_text("mine")
+    with pytest.raises(InputError, match="checksum differs"):
+        load_dataset(name, folder=tmp_path)
+    assert (tmp_path / f"{name}.zip").read_text() == "mine"
+
+
 def test_a_failed_download_says_what_to_get_and_leaves_nothing(name, site, tmp_path):
     (site / f"{name}.zip").write_text("something else")
     with pytest.raises(InputError, match="checksum"):

@@ -198,6 +198,7 @@ OTHER_VALUES = {
     "rate_decay": 0.1, "l2": 0.5, "l2_table": 0.5, "optimizer": "adagrad", "seed": 1,
     "split_seed": 1, "min_count": 120, "monitor": "auc", "loss": "bpr", "negatives": 2,
     "split": "time", "quantiles": 3, "pretrain": False, "anneal": True, "history": 2,
+    "repeats": True,
 }  # fmt: skip
 # For a model that has the other value already.
 OPPOSITES = {"bpr": "log", "tanh": "relu", "adagrad": "adam", "time": "random", False: True}
@@ -218,7 +219,7 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
         return (
             model.predict(shop(20)).tolist(),
             history.monitor,
-            [e["loss"] for e in history.epochs],
+            [(e["loss"], e[history.monitor]) for e in history.epochs],
         )
 
     settings = fit(name, task, frame, **base).settings

@@ -1,146 +1,205 @@
-"""A CSV or TSV as DuckDB sees it. DuckDB finds the separator, the header and any title."""
+"""A CSV or the like. Its top lines give the layout, and then Arrow reads it in one call."""
 
+import csv
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NamedTuple, TextIO
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from ...errors import InputError, warn
+from ..numbers import NO_NUMBER
+from .reading import Reading
 
-TITLE_ROWS = 10  # that are looked through for the header
-UNNAMED = re.compile(r"column\d+")  # DuckDB's name for an empty header cell
-AS_TYPED = "quote='\"', comment='', hive_partitioning=false"
+SEPARATORS = ("\t", "::", ";", ",", "|")  # of those that fit equally well, the first is taken
+TOP_LINES, PART_BYTES = 200, 2**24
+TEXT = pa.dictionary(pa.int32(), pa.string())  # each distinct cell is stored once
+STAND_IN = "\x1f"  # for a separator of several bytes, which Arrow doesn't take
+NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|\d+[-/]\d+[-/]\d+.*", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Delimited:
-    database: Any
-    copy: Path  # in UTF-8, with one kind of line end
-    path: Path  # of the original, for messages
-    separator: str | None
-    columns: Sequence[str]
+class TextLayout(NamedTuple):
+    separator: str
+    names: list[str]
+    lines_above: int  # the rows: any title, and any header
 
-    def _source(self, separator: str | None = None) -> str:
-        separator = separator or self.separator
-        delimiter = f", delim={_quoted(separator)}" if separator else ""
-        return _quoted(str(self.copy)) + delimiter
 
-    def layout(self) -> tuple[str, list[str]]:
-        """A query for the rows, as columns c0, c1 and so on, and their real names."""
-        found = "Delimiter, Escape, SkipRows, HasHeader, Columns"
-        sniffing = f"select {found} from sniff_csv({self._source()}, quote='\"', comment='')"
-        separator, escape, skip, has_header, columns = self.database.sql(sniffing).fetchall()[0]
-        names = [column["name"] for column in columns]
-        with self.copy.open(encoding="utf-8-sig") as file:
-            top = list(islice(file, skip + TITLE_ROWS))
-        if len(names) == 1 and set("".join(top)) & set(",;\t") and not self.separator:
-            self.refuse_ragged()  # no separator fits every row
-        if len(names) == 1 and "::" in names[0]:
-            raise InputError(f"To split the cells of {self.path}, give --separator ::")
-        if len(names) == 1 and re.fullmatch(r"\S+( \d+:\S+)+", names[0]):
-            raise InputError(f"If {self.path} is in libFM's format, end its name with .libfm.")
-        has_header &= not any(re.fullmatch(r"0\d+", name) for name in names)  # that is an id
-        if not has_header and separator in "".join(top[:skip]):
-            self.refuse_ragged()  # it skipped rows to make the rest fit
+def delimited_parts(file: TextIO, path: Path, given: Reading, usual: Reading) -> Iterator[pa.Table]:
+    """The rows, with every cell as text. `usual` is how a model's training file was read."""
+    given = replace(given, quote=given.quote or usual.quote)
+    top = [line.lstrip("\ufeff") for line in islice(file, TOP_LINES)]
+    separator, names, lines_above = _layout(top, path, given, usual)
+    delimiter = separator if len(separator.encode()) == 1 else STAND_IN
+    quote = "" if given.quote == "none" else given.quote or '"'
+    rest = iter(lambda: file.read(2**18) + file.readline(), "")
+    with tempfile.TemporaryDirectory() as folder:
+        copy, quoting, spanning = Path(folder) / "rows", bool(quote and given.quote), False
+        with copy.open("w", encoding="utf-8", newline="") as target:
+            for block in chain(["\n", "".join(top[lines_above:])], rest):
+                target.write(block := _tidy(block.replace(separator, delimiter), delimiter))
+                # If each line is a whole row as it stands, no quote can join cells or lines.
+                for line in block.split("\n") if quote and quote in block else ():
+                    quoting |= quote in line and line.count(delimiter) != len(names) - 1
+                    spanning |= line.count(quote) % 2 == 1
+        source = _Rows(copy, path, lines_above, len(names), delimiter, quote if quoting else "")
+        if quoting and spanning:
+            source.refuse_a_bad_line()
+        for part in source.parts():
+            columns = part.columns if quoting else [_unquoted(c, quote) for c in part.columns]
+            yield pa.table(columns, names, metadata={"separator": separator})
 
-        if has_header and sum(not UNNAMED.fullmatch(name) for name in names) <= 1 < len(names) - 1:
-            # A spreadsheet pads its title, and the empty rows below it, to the table's width.
-            padded = (n for n, line in enumerate(top) if n > skip and _cells(line, separator) > 1)
-            skip = next(padded, skip)
-            again = f"{self._source(separator)}, skip={skip}, header=true, {AS_TYPED}"
-            names = self.database.sql(f"from read_csv({again}, all_varchar=true) limit 0").columns
-        if title := [
-            line.strip(f'{separator}" \n') for line in top[:skip] if _cells(line, separator)
-        ]:
-            warn(f"Skipped {len(title)} line(s) above the table in {self.path}: {title[0][:60]!r}.")
 
-        if self.columns:
-            if len(self.columns) != len(names):
-                raise InputError(
-                    f"{self.path} has {len(names)} columns, but {len(self.columns)} are named."
-                )
-            given = [name.strip() for name in self.columns]
-            has_header = has_header and any(
-                a.casefold() == b.casefold() for a, b in zip(given, names, strict=True)
-            )
-            names = given
-        elif not has_header:
-            names = [str(place + 1) for place in range(len(names))]
-        if len(set(names)) < len(names):
-            raise InputError(f"Two columns of {self.path} have been given the same name.")
-        types = ", ".join(f"'c{place}': 'varchar'" for place in range(len(names)))
-        escape = escape if len(escape) == 1 else '"'
-        options = f"skip={skip}, header={has_header}, escape={_quoted(escape)}, columns={{{types}}}"
-        options += f", auto_detect=false, store_rejects=true, rejects_limit=100, {AS_TYPED}"
-        return f"from read_csv({self._source(separator)}, {options})", names
+class _Rows(NamedTuple):
+    copy: Path  # a blank line, and then the rows
+    path: Path
+    lines_above: int
+    width: int
+    delimiter: str
+    quote: str
 
-    def refuse_rejects(self) -> None:
-        first = "select line, error_type, csv_line from reject_errors order by line limit 1"
-        for line, kind, text in self.database.sql(first).fetchall():
-            fault = {"MISSING COLUMNS": "too few cells", "TOO MANY COLUMNS": "too many cells"}
-            raise InputError(
-                f"Line {line} of {self.path} has {fault.get(kind, 'an unclosed or stray quote')}: "
-                f"{text.strip()[:80]!r}. Mend or remove it. If it's the last, is the file cut off?"
-            )
-
-    def refuse_ragged(self) -> NoReturn:
-        """Read again, tolerantly, only to name a bad line. Pass over a title if that helps."""
-        import duckdb
-
-        def n_rejects(skip: int) -> int:
-            options = f"skip={skip}, all_varchar=true, store_rejects=true, {AS_TYPED}"
-            self.database.execute("drop table if exists reject_errors")
-            self.database.execute("drop table if exists reject_scans")
-            self.database.execute(
-                f"create or replace table t as from read_csv({self._source()}, {options})"
-            )
-            return self.database.sql("select count(distinct line) from reject_errors").fetchall()[
-                0
-            ][0]
-
-        with suppress(duckdb.Error):
-            if (first := n_rejects(0)) > 2:
-                n_rejects(next((skip for skip in (1, 2, 3) if 0 < 2 * n_rejects(skip) < first), 0))
-            self.refuse_rejects()
-        raise InputError(
-            f"{self.path} can't be read as a table. Each row needs as many cells as the header, "
-            "and each quote must be closed. If the separator is unusual, give --separator."
+    def parts(self) -> Iterator[pa.RecordBatch]:
+        if self.copy.stat().st_size < 999 and not self.copy.read_bytes().strip(b"\n"):
+            return
+        names = list(map(str, range(self.width)))
+        text = dict.fromkeys(names, TEXT)
+        options = (
+            pyarrow.csv.ReadOptions(column_names=names, block_size=PART_BYTES, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter,
+                quote_char=self.quote or False,
+                newlines_in_values=bool(self.quote),
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=text, null_values=[""], strings_can_be_null=True
+            ),
         )
+        try:
+            with pa.OSFile(str(self.copy)) as file:
+                yield from pyarrow.csv.open_csv(file, *options)
+        except pa.ArrowInvalid as error:
+            self.refuse_a_bad_line()
+            raise InputError(f"{self.path} can't be read as a table. {error}") from None
 
-    def categoricals(self, rows: str, names: Sequence[str]) -> pd.DataFrame:
-        self.database.execute(f"create table rows as {rows}")
-        self.refuse_rejects()
-        read = {name: _categorical(self.database, f"c{n}") for n, name in enumerate(names)}
-        return pd.DataFrame(read, copy=False)
-
-    def chunks(self, rows: str, names: Sequence[str], size: int) -> Iterator[pd.DataFrame]:
-        result = self.database.execute(rows)
-        while len(part := result.fetch_df_chunk(size // 2048)):  # DuckDB counts in such vectors
-            yield part.set_axis(names, axis=1)
-        self.refuse_rejects()
-
-
-def _categorical(database: Any, column: str) -> pd.Categorical:
-    """Cells are told apart by their 64-bit hashes, so that each text is fetched only once."""
-    hashes = database.execute(f"select hash({column}) as h from rows").fetchnumpy()["h"]
-    codes, _ = pd.factorize(hashes)  # numbered in the order of their first rows
-    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    database.register("firsts", pd.DataFrame({"place": firsts}))
-    query = f"select {column} from rows semi join firsts on rowid = place order by rowid"
-    recoded, texts = pd.factorize(database.execute(query).df()[column])  # an empty cell is -1
-    return pd.Categorical.from_codes(recoded[codes], texts, validate=False)
-
-
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    def refuse_a_bad_line(self) -> None:
+        """Arrow names no line, and lets a quote that is never closed swallow the rows below it."""
+        csv.field_size_limit(max(PART_BYTES, csv.field_size_limit()))
+        line, quote = self.lines_above, self.quote or None
+        advice = "If quotes are plain text in this file, give --quote none."
+        with self.copy.open(encoding="utf-8", newline="") as file:
+            rows = csv.reader(file, delimiter=self.delimiter, quotechar=quote, strict=True)
+            try:
+                for cells in rows:
+                    if cells and len(cells) != self.width:
+                        raise _ragged(self.path, line, cells, self.width)
+                    line = self.lines_above + rows.line_num
+            except csv.Error:
+                fault = f"Line {line} of {self.path} has an unclosed or stray quote. {advice}"
+                raise InputError(fault) from None
 
 
-def _cells(line: str, separator: str) -> int:
-    """About how many of a line's cells are filled."""
-    return sum(bool(cell.strip()) for cell in re.sub(r'"[^"]+"', "x", line).split(separator))
+def _ragged(path: Path, line: int, cells: list[str], width: int) -> InputError:
+    return InputError(
+        f"Line {line} of {path} has too {'few' if len(cells) < width else 'many'} cells, "
+        f"{len(cells)} for {width} columns: {str(cells)[:80]}. Mend or remove it, or give the "
+        "file's --separator or --quote. If it's the last line, is the file cut off?"
+    )
+
+
+def _tidy(block: str, delimiter: str) -> str:
+    """Without lines of spaces, or spaces before an opening quote."""
+    if " " not in block:
+        return block
+    if block.startswith(" ") or "\n " in block:
+        block = re.sub(r'(?m)^ +(?="[^"]|$)', "", block)
+    if '"' in block and f"{delimiter} " in block:
+        block = re.sub(rf'({re.escape(delimiter)}) +(?="[^"])', r"\1", block)
+    return block
+
+
+def _unquoted(column: pa.DictionaryArray, quote: str) -> pa.DictionaryArray:
+    """Take the quotes off each cell that is quoted from end to end."""
+    if not quote or not pc.any(pc.starts_with(column.dictionary, quote)).as_py():
+        return column
+    bare = pa.array([_bare(text, quote) or None for text in column.dictionary.to_pylist()], "str")
+    return bare.take(column.indices).dictionary_encode()
+
+
+def _bare(cell: str, quote: str) -> str:
+    inside = cell[1:-1]
+    whole = cell == quote + inside + quote and quote not in inside.replace(2 * quote, "")
+    return inside.replace(2 * quote, quote) if whole else cell
+
+
+def _split(top: list[str], separator: str, quote: str | None) -> dict[int, list[str]]:
+    """The cells of each row that isn't blank, by the number of its last line."""
+    lines = (line.replace(separator, STAND_IN)[: csv.field_size_limit() // 2] for line in top)
+    mark = None if quote == "none" else quote or '"'
+    reader = csv.reader(lines, delimiter=STAND_IN, quotechar=mark, skipinitialspace=True)
+    rows = {}
+    for row in reader:
+        if (cells := [cell.replace(STAND_IN, separator).strip() for cell in row]) not in ([], [""]):
+            rows[reader.line_num] = cells
+    return rows
+
+
+def _layout(top: list[str], path: Path, given: Reading, usual: Reading) -> TextLayout:
+    """The separator is the one that gives the most rows one width. Above the first is a title."""
+    fits = []
+    for separator in [given.separator] if given.separator else [usual.separator, *SEPARATORS]:
+        if separator and (rows := _split(top, separator, given.quote)):
+            widths = Counter(map(len, rows.values()))
+            width = max(widths, key=lambda w: (widths[w] * min(w, 2), w))
+            fits.append((widths[width] / len(rows) * (width > 1), width, separator, rows))
+    if not fits:
+        raise InputError(f"{path} is empty.")
+    _, width, separator, rows = max(fits, key=lambda fit: fit[0])
+    # A spreadsheet pads its title to the table's width.
+    whole = {n: row for n, row in rows.items() if len(row) == width and any(row[width > 1 :])}
+    start, first = next(iter(whole.items() or rows.items()))
+    if width == 1 and re.fullmatch(r"\S+( \d+:\S+)+", first[0]):
+        raise InputError(f"If {path} is in libFM's format, end its name with .libfm.")
+    header = _is_header(first, list(whole.values())[1:], given)
+    if header is None:
+        raise InputError(
+            f"Is line {start} of {path} a header or a row? Give --header or --no-header."
+        )
+    if header and (title := [row[0] for n, row in rows.items() if n < start and any(row)]):
+        warn(f"Skipped {len(title)} line(s) above the table in {path}: {title[0][:60]!r}.")
+    remembered = usual.columns if len(usual.columns or ()) == width else None
+    names = given.columns or (first if header else remembered or range(1, width + 1))
+    if len(names) != width:
+        raise InputError(f"{path} has {width} columns, but {len(names)} are named.")
+    names = [str(name) or f"column{place}" for place, name in enumerate(names)]
+    for name in (name for name, n in Counter(names).items() if n > 1):
+        raise InputError(f"Two columns of {path} are called {name!r}. Name them with --columns.")
+    return TextLayout(separator, names, start if header else 0)
+
+
+def _is_header(first: list[str], below: list[list[str]], given: Reading) -> bool | None:
+    """A header has words above numbers, or letters alone above codes. None if in doubt."""
+
+    def level(cell: str) -> int:
+        return 2 if NUMBER.fullmatch(cell) else any(map(str.isdigit, cell))
+
+    if given.header is not None:
+        return given.header
+    if {name.casefold() for name in given.columns or ()} & {cell.casefold() for cell in first}:
+        return True
+    columns = [
+        [c for c in cells if c.lower() not in NO_NUMBER] for cells in zip(*below, strict=True)
+    ]
+    pairs = [pair for pair in zip(first, columns, strict=False) if pair[0].lower() not in NO_NUMBER]
+    stands_out = any(cells and level(cell) < min(map(level, cells)) for cell, cells in pairs)
+    has_number = 2 in map(level, first)
+    if given.columns:  # which are meant for a file without a header
+        is_row = has_number or (not stands_out and any(cell in cells for cell, cells in pairs))
+        return False if is_row else None
+    words_above_numbers = any(level(c) < 2 and {*map(level, cells)} == {2} for c, cells in pairs)
+    return words_above_numbers or not has_number

@@ -1,122 +1,143 @@
 """Reading a table from a file, whole or in parts."""
 
 import gzip
-import tempfile
+import json
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
+import pyarrow as pa
 
 from ...errors import InputError, warn
-from .delimited import Delimited
+from .delimited import TEXT, delimited_parts
 from .libfm import libfm_chunks, libfm_table
+from .reading import Reading
 
 CHUNK_ROWS = 2**16
+INTEGERS = {kind: pd.Int64Dtype() for kind in (pa.int32(), pa.int64())}  # with gaps or without
+TEXT_IN_PLACE = {TEXT: pd.ArrowDtype(TEXT)}  # which saves making a Categorical of each part
 
 
-def read_table(
-    path: str | PathLike[str],
-    *,
-    encoding: str = "utf-8",
-    separator: str | None = None,
-    columns: Sequence[str] = (),
-) -> pd.DataFrame:
-    """Every cell as text, so that ids stay as typed. Rows count from 1, below any header.
+def read_table(path: str | PathLike[str], **reading: Any) -> pd.DataFrame:
+    """A file's cells as typed, so that ids stay as they are. Rows count from 1, below any header.
 
-    Without a header, the columns are called "1", "2" and so on, or as `columns` names them.
+    The keywords are `encoding`, `separator`, `quote`, `header` and `columns`; and `decimal`,
+    `date_format` and `list_separator`, which go with the table to whatever parses its cells.
     """
-    return TableFile(Path(path), encoding, separator, columns).read()
+    return TableFile(Path(path), Reading.of(reading)).read()
 
 
 @dataclass(frozen=True)
 class TableFile:
     path: Path
-    encoding: str = "utf-8"
-    separator: str | None = None  # if None: "::" for a .dat file, and otherwise as DuckDB finds
-    columns: Sequence[str] = ()
+    given: Reading = Reading()  # noqa: RUF009 (it is frozen)
+    usual: Reading = Reading()  # noqa: RUF009 (how a model's training file was read)
 
     def read(self) -> pd.DataFrame:
-        """The whole table. Its columns are categorical, which stores each distinct text once."""
+        """The whole table. Its text is categorical, which stores each distinct cell once."""
         if self._is(".libfm"):
-            with self._lines() as lines:
+            with self._text() as lines:
                 return libfm_table(lines, str(self.path))
-        with self._delimited() as table:
-            (frame,) = self._without_empty_rows([table.categoricals(*table.layout())])
-        return frame
+        frame = self._frame(pa.concat_tables(self._parts(), promote_options="default"), 0, INTEGERS)
+        pa.default_memory_pool().release_unused()
+        if (empty := frame.isna().all(axis=1)).all():
+            raise InputError(f"{self.path} has no rows below its header.")
+        if empty.any():
+            warn(f"Skipped {empty.sum():,} empty rows of {self.path}.")
+        return frame[~empty] if empty.any() else frame
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        """The table a part at a time, in memory that doesn't grow with it."""
+        """Every row, the empty ones too, in memory that doesn't grow with the file."""
         if self._is(".libfm"):
-            with self._lines() as lines:
+            with self._text() as lines:
                 yield from libfm_chunks(lines, str(self.path), CHUNK_ROWS)
             return
-        with self._delimited() as table:
-            yield from self._without_empty_rows(table.chunks(*table.layout(), CHUNK_ROWS))
+        n_rows = n_empty = 0
+        for part in self._parts():
+            frame = self._frame(part, n_rows, INTEGERS | TEXT_IN_PLACE)
+            n_rows, n_empty = n_rows + len(frame), n_empty + frame.isna().all(axis=1).sum()
+            yield frame
+        if n_empty:
+            warn(f"{self.path} has {n_empty:,} empty rows, which keep their places as unknowns.")
 
-    def _is(self, suffix: str) -> bool:
-        return suffix in map(str.lower, self.path.suffixes[-2:])
+    def _is(self, *suffixes: str) -> bool:
+        return any(suffix.lower() in suffixes for suffix in self.path.suffixes[-2:])
+
+    def _parts(self) -> Iterator[pa.Table]:
+        with self._text() as file:
+            if self._is(".parquet", ".pq"):
+                parts = _parquet_parts(self.path)
+            elif self._is(".jsonl", ".ndjson", ".json"):
+                parts = _json_parts(file, self.path)
+            else:
+                parts = delimited_parts(file, self.path, self.given, self.usual)
+            if (first := next(parts, None)) is None:
+                raise InputError(f"{self.path} has no rows below its header.")
+            yield first
+            yield from parts
+
+    def _frame(self, table: pa.Table, rows_above: int, dtypes: dict[Any, Any]) -> pd.DataFrame:
+        frame = table.to_pandas(ignore_metadata=True, types_mapper=dtypes.get, use_threads=False)
+        frame.index += rows_above + 1
+        found = (table.schema.metadata or {}).get(b"separator", b"").decode() or None
+        frame.attrs = {"source": str(self.path), "reading": self.given.given(), "separator": found}
+        return frame
 
     @contextmanager
-    def _lines(self) -> Iterator[Iterator[str]]:
+    def _text(self) -> Iterator[TextIO]:
         if self.path.is_dir() or not self.path.exists():
             raise InputError(f"There is no file {str(self.path)!r}.")
-        if any(map(self._is, (".xlsx", ".xls", ".ods", ".parquet", ".json", ".zip"))):
-            raise InputError(
-                f"{self.path} isn't a text table. Save it as CSV, or read it with pandas."
-            )
+        if self._is(".xlsx", ".xls", ".ods", ".zip"):
+            raise InputError(f"{self.path} can't be read. Save it as CSV, or read it with pandas.")
         opener: Any = gzip.open if self._is(".gz") else open
+        encoding = self.given.encoding or "utf-8"
         try:
-            with opener(self.path, "rt", encoding=self.encoding) as file:
+            with opener(self.path, "rt", encoding=encoding) as file:
                 yield file
         except UnicodeError as error:
             raise InputError(
-                f"{self.path} isn't {self.encoding} text ({getattr(error, 'reason', error)}). Save "
+                f"{self.path} isn't {encoding} text ({getattr(error, 'reason', error)}). Save "
                 "it as a UTF-8 CSV, or give --encoding, such as cp1252 or utf-16."
             ) from None
         except LookupError:
-            raise InputError(f"There is no text encoding {self.encoding!r}.") from None
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{self.path} is cut off or damaged: {error}.") from None
+            raise InputError(f"There is no text encoding {encoding!r}.") from None
+        except (EOFError, gzip.BadGzipFile, zlib.error, pa.ArrowException) as error:
+            raise InputError(f"{self.path} is cut off or damaged: {error}") from None
 
-    @contextmanager
-    def _delimited(self) -> Iterator[Delimited]:
-        import duckdb  # slow to import, and built-in data doesn't need it
 
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder) / "table"
-            with self._lines() as lines, copy.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(line.lstrip(" ") for line in lines)
-            if not copy.stat().st_size:
-                raise InputError(f"{self.path} is empty.")
-            config: dict[str, Any] = {
-                "autoinstall_known_extensions": False,
-                "temp_directory": folder,
-            }
-            with duckdb.connect(config=config) as database:
-                if database.sql("select current_setting('enable_progress_bar')").fetchall()[0][0]:
-                    database.execute("set enable_progress_bar = false")  # Jupyter may not allow it
-                separator = self.separator or ("::" if self._is(".dat") else None)
-                table = Delimited(database, copy, self.path, separator, self.columns)
-                try:
-                    yield table
-                except duckdb.Error:
-                    table.refuse_ragged()
+def _parquet_parts(path: Path) -> Iterator[pa.Table]:
+    from pyarrow.parquet import ParquetFile
 
-    def _without_empty_rows(self, parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        n_rows = n_empty = 0
-        for part in parts:
-            part.index += n_rows + 1
-            empty = part.isna().all(axis=1)
-            n_rows, n_empty = n_rows + len(part), n_empty + int(empty.sum())
-            part.attrs["source"] = str(self.path)
-            if not empty.all():
-                yield part[~empty] if empty.any() else part
-        if n_empty == n_rows:
-            raise InputError(f"{self.path} has no rows below its header.")
-        if n_empty:
-            warn(f"Skipped {n_empty:,} empty rows of {self.path}.")
+    with ParquetFile(path) as file:
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        for part in file.iter_batches(CHUNK_ROWS, columns=names):
+            yield pa.table(part)
+
+
+def _json_parts(file: TextIO, path: Path) -> Iterator[pa.Table]:
+    """An object on each line. Numbers stay as typed, and one column may hold them and text."""
+
+    def record(number: int, line: str) -> dict[str, Any]:
+        try:
+            return {**json.loads(line.lstrip("\ufeff"), parse_int=str, parse_float=str)}
+        except (ValueError, TypeError, RecursionError):
+            raise InputError(
+                f"Line {number} of {path} holds {line.strip()[:60]!r}. In JSON Lines, each line is "
+                "one whole object. If it's the last, is the file cut off?"
+            ) from None
+
+    def column(values: Iterator[Any]) -> pa.Array:
+        cells = (v if v is None or isinstance(v, str) else json.dumps(v) for v in values)
+        return pa.array(cells, "str").dictionary_encode()
+
+    lines = (record(number, line) for number, line in enumerate(file, 1) if line.strip())
+    names: dict[str, None] = {}
+    while records := list(islice(lines, CHUNK_ROWS)):
+        names |= dict.fromkeys(name for found in records for name in found)
+        yield pa.table({name: column(found.get(name) for found in records) for name in names})

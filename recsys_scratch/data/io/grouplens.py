@@ -83,6 +83,11 @@ def read_release(name: str, folder: str | PathLike[str] | None) -> pd.DataFrame:
     if folder and not (home / f"{name}.zip").is_file():
         raise InputError(f"{home} holds neither {name}'s {release.ratings_file} nor {name}.zip.")
     address = f"{ADDRESS}{name}.zip"
+    if (there := home / f"{name}.zip").exists() and pooch.file_hash(there) != release.sha256:
+        raise InputError(
+            f"{there} isn't the file that GroupLens published: its checksum differs. To use it "
+            "anyway, unpack it there. To download the original, move it away."
+        )
     try:
         file = pooch.retrieve(address, f"sha256:{release.sha256}", f"{name}.zip", home)
     except (OSError, ValueError) as error:
