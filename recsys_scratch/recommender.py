@@ -85,7 +85,7 @@ class Recommender:
             for part in (valid, test)
         ]
         seed, copies = chosen["split_seed"], dataset.may_hold_copies
-        split = split_rows(dataset.frame, schema, how, seed, valid, test, copies)
+        split = split_rows(dataset.frame, dataset.schema, how, seed, valid, test, copies)
         encoder = settings.build(Encoder.fit, chosen, split.train, schema)
         rows = EncodedSplit.of(split, encoder, self._model_type.inputs)
         for stage in stages:

@@ -18,12 +18,14 @@ from .spelling import plain
 
 LIST_SEPARATOR = "|"
 MAX_LIST_LENGTH = 256
+SAVED_INDEX = ("column0", "Unnamed: 0")  # a first column with no name, as we and pandas call it
 GLANCE = 2000  # cells that are enough to tell text from numbers
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 LABELS = {"1": 1, "+1": 1, "true": 1, "yes": 1, "0": 0, "-1": 0, "false": 0, "no": 0}
 LABELS |= {"y": 1, "n": 0}
-BRACKETED = re.compile(r"\[(.*)\]|\{([^:]*)\}", re.DOTALL)  # as Python, JSON and SQL write lists
-_ENTRY = re.compile(r""" "((?:[^"\\]|\\.)*)" | '([^']*)' | ([^,\s][^,]*) """, re.VERBOSE)
+# Lists as Python, JSON and SQL write them
+BRACKETED = re.compile(r"""\[.*\]|\{[^:]*\}|\((['"].*|[\d, ]*)\)|set\(\)""", re.DOTALL)
+_ENTRY = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(\d+(?=[\d\s]*$)|[^,\s][^,]*)""")
 _TIDY = bytes([0, *range(ord("!"), ord(".")), *range(ord("/"), ord("~") + 1)])
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0+")
 
@@ -161,7 +163,7 @@ def with_bars(column: pd.Series, given: str | None, usual: str | None) -> tuple[
     def respelled(cell: str) -> str:
         if not BRACKETED.fullmatch(cell):
             return re.sub(pattern, LIST_SEPARATOR, cell)
-        entries = _ENTRY.findall(cell[1:-1])
+        entries = _ENTRY.findall(cell.removeprefix("set")[1:-1])
         return LIST_SEPARATOR.join(_unescaped(double) + "".join(rest) for double, *rest in entries)
 
     if (spelled := list(map(respelled, distinct))) != distinct:

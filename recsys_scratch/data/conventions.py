@@ -62,7 +62,7 @@ class Conventions:
         if not isinstance(table, pd.DataFrame):
             kind = type(table).__name__
             raise InputError(f"Give a DataFrame, a Dataset or a file's path, not {kind}.")
-        frame = table.copy(deep=False)
+        frame = _plain_columns(table)
         frame.attrs["reading"] = reading_of(table).given() | Reading.of(reading).given()
         return frame
 
@@ -139,6 +139,21 @@ class Conventions:
                 options = replace(given, list_separator=None) if name in joined else given
                 frame[found] = parse(frame[found], kind, options, self.spellings.get(name))[0]
         return frame
+
+
+def _plain_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy with one level of column names, Python's lists, and a column for each named index."""
+    frame = table.copy(deep=False)
+    if frame.columns.nlevels > 1:
+        frame.columns = [" ".join(filter(None, map(str, levels))) for levels in frame.columns]
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.ArrowDtype) and dtype.type in (list, dict):
+            frame[name] = frame[name].astype(object)
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    for name in reversed(named):
+        frame.insert(0, name, frame.index.get_level_values(name))
+    frame.attrs["index"] = [*frame.attrs.get("index", ()), *map(str, named)]
+    return frame
 
 
 def shared(reading: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,8 +14,9 @@ ORDERS = {"ymd": "%y/%m/%d", "dmy": "%d/%m/%y", "mdy": "%m/%d/%y"}
 THREE_NUMBERS = r"^(\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})(?!\d)[.,T]?(.*)$"
 # A year with a month, as digits or by name; or a date with the year last
 DATE_LIKE = re.compile(
-    r"\d{4}([./-]) ?\d\d?\1 ?\d|\d{4}-(0\d|1[0-2])$|\d\d?([./-]) ?\d\d?\3 ?\d\d(?!\d*\.\d)|"
-    r"(?=.*\d\d).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d",
+    r"\d{4}([./-]) ?\d\d?\1 ?\d|\d{4}-(0\d|1[0-2])$|\d{8}T\d|"
+    r"\d\d?([./-]) ?\d\d?\3 ?\d\d(?!\d*\.\d)|"
+    r"(?=.*\d\d).*(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*.*\d",
     re.IGNORECASE,
 )
 ADVICE = (
@@ -45,6 +46,9 @@ def parse(
         return pd.to_datetime(column, utc=True, cache=False), None
     pattern = next((form for form in (given or usual,) if form and form.lower() not in ORDERS), "")
     glanced = cells.texts(column.head(cells.GLANCE))[1]
+    if given and not pattern and all(re.fullmatch(r"\d{7,8}", cell) for cell in glanced):
+        pattern = ORDERS[given.lower()].replace("/", "").replace("y", "Y")  # as in 31032024
+        column = column.map(lambda cell: cells.as_text(cell).zfill(8))
     if not pattern and 2 * sum(map(bool, map(DATE_LIKE.match, glanced))) < len(glanced):
         cells.refuse_cells(column, column.isna().to_numpy(), ADVICE)
         values, _ = numbers.parse(column, decimal, required=True, advice=ADVICE)

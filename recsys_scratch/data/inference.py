@@ -39,7 +39,10 @@ def infer_kind(column: pd.Series, date_format: str | None) -> ColumnKind:
         only_whole = not numbers.matching(text, r"\d[.,]\d*[1-9]|[.,]\d{3}|e-").any()
         if only_whole and not is_dressed.any() and len(distinct) <= FEW:
             return "time" if is_number.all() and _are_times(sample) else "categorical"
-        return "categorical" if is_code and only_whole else "numeric"
+        if is_code and only_whole:
+            in_full = numbers.matching(text, r"^\d{13}(000)+$|^$").all()  # micro- or nanoseconds
+            return "time" if in_full and _are_times(sample) else "categorical"
+        return "numeric"
     if any("|" in cell for cell in spelled) or all(map(cells.BRACKETED.fullmatch, spelled)):
         return "multi"
     if len(distinct) > max(FEW, 0.9 * len(codes)):
@@ -65,7 +68,7 @@ def kind_of_numbers(values: Array) -> ColumnKind:
 def _are_times(column: pd.Series) -> bool:
     """Unix times in any unit, an hour or more apart; or days written as 20240331."""
     values = numbers.numbers(column)
-    low, high = np.nanmin(values), np.nanmax(values)
+    low, high = np.nanquantile(values, [0.02, 0.98], method="nearest")  # past an odd 0 or -1
     if low > 19e6 and high < 21e6:
         return bool(dates.by_pattern(column.map(cells.as_text), "%Y%m%d").notna().all())
     return any(

@@ -17,7 +17,6 @@ from .schema import Schema
 from .side_tables import Side, SideTable, keyed
 from .targets import labels
 
-SAVED_INDEX = ("column0", "Unnamed: 0")  # a first column with no name, as we and pandas call it
 NO_FIELD = ("label", "rating", "title", "time", "ignored")
 
 
@@ -48,13 +47,18 @@ class Preparation:
         for table in (self.frame, *self.sides.values()):
             for name in table.columns:
                 table[name] = self._parsed(cells.column_of(table, name))
+        for name in self.frame.attrs.get("index", ()):  # it labels the rows, unless it is named
+            if name not in self.named and self.kinds.get(name) != "time":
+                self.kinds[name] = "ignored"
         if click_at is not None:
             self.special |= {"label": self.special["rating"], "rating": None}
 
     def _parsed(self, column: pd.Series) -> pd.Series:
         name, given = str(column.name), reading_of(column)
         if name not in self.kinds:
-            known = "time" if name == self.special["time"] else "ignored" * (name in SAVED_INDEX)
+            known = (
+                "time" if name == self.special["time"] else "ignored" * (name in cells.SAVED_INDEX)
+            )
             self.kinds[name] = known or inference.infer_kind(column, given.date_format)
         kind = "numeric" if self.kinds[name] == "rating" else self.kinds[name]
         if kind not in ("numeric", "multi"):

@@ -22,6 +22,11 @@ def keyed(table: pd.DataFrame, side: Side, key: str, taken: Iterable[str]) -> pd
     """
     table, taken = table.rename(columns=str), set(map(cells.plain_name, taken))
     own = next((n for n in table if cells.plain_name(n) == cells.plain_name(key)), table.columns[0])
+    if own in cells.SAVED_INDEX:
+        raise InputError(
+            f"The first column of {cells.source_of(table)} has no name, so it may only number the "
+            f"rows. Call the column of ids {key!r}."
+        )
     clashing = (n for n in table if cells.plain_name(n) in taken or n.isdigit())
     table = table.rename(columns={name: f"{side} {name}" for name in clashing} | {own: key})
     table = table[cells.filled(table[key])]

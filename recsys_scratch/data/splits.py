@@ -52,7 +52,8 @@ def copied_rows(frame: pd.DataFrame, schema: Schema) -> Ids:
     """For each row, the row that it is a copy of, or itself.
 
     Rows of a few small categories repeat by chance, about as often as they still do once each
-    column is shuffled. Only where repeats are clearly more than that do they count as copies.
+    column is shuffled. Repeats are copies if they are clearly more than that, or if chance
+    leaves most rows unrepeated and no repeat differs in its target.
     """
     columns, rows = _event_columns(frame, schema), np.arange(len(frame))
     firsts = first_copies(columns)
@@ -60,12 +61,13 @@ def copied_rows(frame: pd.DataFrame, schema: Schema) -> Ids:
         return rows
     rng = np.random.default_rng(0)
     by_chance = (first_copies([rng.permutation(codes) for codes in columns]) != rows).sum()
-    if n_repeats <= by_chance + 4 * np.sqrt(min(by_chance, len(rows) - by_chance)):
-        return rows
-    # Related columns, such as a city and its country, also repeat: often, and with mixed targets.
     y = targets(frame, schema)
-    is_copy = (np.bincount(firsts)[firsts] <= MOST_COPIES) | (y == y[firsts]).all()
-    return np.where(is_copy, firsts, rows)
+    always_agree = (y == y[firsts]).all()
+    many = n_repeats > by_chance + 4 * np.sqrt(min(by_chance, len(rows) - by_chance))
+    if always_agree and (many or by_chance < len(rows) / 2):
+        return firsts
+    # Related columns, such as a city and its country, also repeat: often, and with mixed targets.
+    return np.where(many & (np.bincount(firsts)[firsts] <= MOST_COPIES), firsts, rows)
 
 
 def time_parts(times: Array, n_held_out: int) -> Ids:

@@ -12,7 +12,8 @@ from .schema import Schema
 def labels(column: pd.Series, click_at: float | None = None) -> Array:
     """Yes and no as 1 and 0; or with a threshold, whether each number reaches it."""
     if click_at is not None:
-        return (numbers(column, required=True) >= click_at).astype(np.float64)
+        least = click_at - 1e-7 * abs(click_at)  # in float32, 0.7 is a little less than 0.7
+        return (numbers(column, required=True) >= least).astype(np.float64)
     codes, distinct = cells.texts(column)
     values = np.array([cells.LABELS.get(text.lower(), np.nan) for text in distinct])[codes]
     advice = (

@@ -121,6 +121,11 @@ def test_a_date_format_settles_the_order(given):
     assert read.tolist() == [pd.Timestamp("2024-01-30", tz="UTC")]
 
 
+def test_a_date_order_applies_to_digits_alone():
+    read, _ = dates.parse(pd.Series([9102023, 31102023]), "dmy")
+    assert read.dt.strftime("%F").tolist() == ["2023-10-09", "2023-10-31"]
+
+
 @pytest.mark.parametrize("day", ["2024-03-13", "13.03.2024", "Mar 13, 2024"])
 @pytest.mark.parametrize("clock", ["10:00 GMT+8", "04:00 UTC+2", "21:00 +19:00", "2:00 AM UTC"])
 def test_time_zones(day, clock):

@@ -170,11 +170,13 @@ def test_another_encoding_is_named(tmp_path, encoding):
         (CLEAN + "1,2,3,4\n" + BODY, "Line 6 .* too many"),
         (HEADER + BODY * 9000 + "1,2\n" + BODY, "Line 36002 .* too few"),
         (CLEAN + '2,"a, b",1\n1,"open,0\n' + BODY, "Line 7 .* quote.*--quote"),
+        (CLEAN + '1,2,"Great.\nFast, cheap, good"\n', "end of a quoted cell.*--quote"),
+        ("0,1,2\n5,6,1\n", "--header"),
         ("1,2\n" + BODY, "Line 1 .* too few"),
         ("Title\n" + HEADER + BODY * 5 + "Total,20\n", "Line 23 .* too few"),
         ("1 3:1 7:1\n0 4:1 7:1\n", "libFM"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_fault_is_named(tmp_path, content, message):
     path = saved(tmp_path, content, "bad.csv")

@@ -38,8 +38,9 @@ def fitted(frame, name="lr", **roles):
         (RNG.integers(7, size=600) / 2, "number"),
         (["['a', 'b']", "[]"], "list"),
         (np.arange(600), "left out"),
+        ([0, *(1_600_000_000 + RNG.integers(10**7, size=600))], "time"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_the_cells_decide(values, kind):
     assert kind_of(values) == kind
@@ -77,9 +78,12 @@ def test_neither_names_nor_places_change_a_score(name):
         DAYS.strftime("%d/%m/%Y"),
         DAYS.strftime("%Y%m%d"),
         DAYS.as_unit("s").astype(int),
+        DAYS.as_unit("ns").astype(int),
+        DAYS.strftime("%d%b%Y"),
+        DAYS.strftime("%Y%m%dT%H%M%SZ"),
         DAYS.as_unit("ms").astype(int) + RNG.integers(10**7, size=600),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_a_tables_one_column_of_event_times_is_its_time(times):
     frame = pd.DataFrame({"x": times, "c": RNG.integers(3, size=600), "y": np.arange(600) % 2})
@@ -116,6 +120,11 @@ def test_lists_as_programs_write_them(spell):
     lists = [RNG.permutation([*"abcdefghij"])[:2].tolist() for _ in range(200)]
     frame = pd.DataFrame({"x": map(spell, lists), "y": np.arange(200) % 2})
     assert fitted(frame, multi="x").encoder.coders[0].values == tuple("abcdefghij")
+
+
+def test_arrays_tuples_and_sets_as_text():
+    frame = pd.DataFrame({"x": ["[1 2  3]", "(2, 4)", "('5',)", "set()"] * 20, "y": [0, 1] * 40})
+    assert fitted(frame).encoder.coders[0].values == tuple("12345")
 
 
 def test_a_list_with_two_possible_separators_is_refused():

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -60,6 +61,7 @@ def test_a_repeated_row_is_harmless_and_a_name_that_is_taken_gets_a_prefix():
         ({"users": pd.concat([USERS, USERS.head(1).assign(age=9)])}, "says something else"),
         ({"users": USERS.assign(id=lambda f: f["id"].map("u{}".format))}, "No user of .*'u0'"),
         ({"users": USERS, "user": None}, "name the events' --user"),
+        ({"users": USERS.reset_index(names="Unnamed: 0")}, "has no name"),
         ({"click_at": 4}, "name the --rating"),
         ({"min_events": 500}, "No rows are left"),
         ({"decimal": ";"}, "--decimal is"),
@@ -69,6 +71,29 @@ def test_a_repeated_row_is_harmless_and_a_name_that_is_taken_gets_a_prefix():
 def test_refusals(more, message):
     with pytest.raises(InputError, match=message):
         Dataset.from_table(EVENTS, **{"label": "click"} | IDS | more)
+
+
+def test_a_named_index_holds_ids_or_times_but_is_no_field(tmp_path):
+    USERS.set_index(pd.RangeIndex(30, name="id"))[["age"]].to_parquet(tmp_path / "users.parquet")
+    days = pd.date_range("2024-01-01", periods=600, name="day")
+    events = EVENTS.set_index(["user", days, pd.Index(np.arange(600) % 9, name="shard")])
+    for users in (USERS.set_index("id"), tmp_path / "users.parquet"):
+        data = Dataset.from_table(events, label="click", users=users, **IDS)
+        assert data.frame["age"].tolist() == (EVENTS["user"] % 4).tolist()
+        assert (data.schema.time, data.columns().loc["shard", "kind"]) == ("day", "left out")
+
+
+def test_a_threshold_is_reached_in_float32_too():
+    frame = EVENTS.assign(click=np.float32(0.7))
+    data = Dataset.from_table(frame, rating="click", click_at=0.7, task="ranking", **IDS)
+    assert len(data.frame) == 600
+
+
+def test_grouped_columns_and_arrow_lists():
+    grouped = shop().groupby(["user", "item"]).agg({"stars": ["mean", "count"]}).reset_index()
+    lists = pd.array([["a", "b"]] * len(grouped), pd.ArrowDtype(pa.list_(pa.string())))
+    data = Dataset.from_table(grouped.assign(tags=lists), rating="stars mean", **IDS)
+    assert data.columns().loc[["stars count", "tags"], "kind"].tolist() == ["category", "list"]
 
 
 def test_min_events_holds_for_users_and_items_at_once():

@@ -15,6 +15,9 @@ def log(seed, n_rows=200):
     return pd.DataFrame({"user": rng.zipf(1.5, n_rows) % 40, "time": rng.integers(50, size=n_rows)})
 
 
+DISTINCT = log(0).assign(time=range(200))
+
+
 @given(st.integers(0, 99), st.sampled_from(["random", "time", "last"]))
 def test_every_row_lands_in_exactly_one_part(seed, how):
     parts = split_rows(log(seed), SCHEMA, how, seed)
@@ -22,7 +25,7 @@ def test_every_row_lands_in_exactly_one_part(seed, how):
 
 
 def test_random_holds_out_two_tenths():
-    assert [len(part) for part in split_rows(log(0), SCHEMA)] == [160, 20, 20]
+    assert [len(part) for part in split_rows(DISTINCT, SCHEMA)] == [160, 20, 20]
 
 
 @given(st.integers(0, 99))
@@ -84,6 +87,18 @@ def test_a_few_copies_among_many_rows_stay_together():
     assert shared_rows(pd.concat([once, once.head(150)]), label="y") == 0
 
 
+def test_copies_among_pairs_that_never_repeat_otherwise():
+    once = coin_flips(3000, 100).drop_duplicates(["a", "b"])
+    assert shared_rows(pd.concat([once, once.head(100)]), label="y") == 0
+
+
+def test_models_that_read_other_fields_share_a_split():
+    frame = pd.concat([coin_flips(500, 300)] * 2, ignore_index=True).assign(c=lambda f: f.index / 7)
+    roles = {"label": "y", "user": "a", "item": "b", "progress": False}
+    mf, fm = (Recommender(name, epochs=1).fit(frame, **roles).split for name in ("mf", "fm"))
+    assert mf.test.index.equals(fm.test.index)
+
+
 def test_copied_coin_flips_cannot_be_predicted():
     once = coin_flips(1500, 300)
     model = Recommender("fm", learning_rate=0.03, l2=0, epochs=15, patience=None)
@@ -111,7 +126,7 @@ def test_three_days_are_enough_to_split_by():
 
 
 def test_given_parts_are_used_as_they_are():
-    assert [len(p) for p in split_rows(log(0), SCHEMA, test=log(1, 7))] == [180, 20, 7]
+    assert [len(p) for p in split_rows(DISTINCT, SCHEMA, test=log(1, 7))] == [180, 20, 7]
     assert [len(p) for p in split_rows(log(0), SCHEMA, valid=log(1, 7))] == [200, 7, 0]
 
 

@@ -41,13 +41,21 @@ def delimited_parts(file: TextIO, path: Path, given: Reading, usual: Reading) ->
     rest = iter(lambda: file.read(2**18) + file.readline(), "")
     with tempfile.TemporaryDirectory() as folder:
         copy, quoting, spanning = Path(folder) / "rows", bool(quote and given.quote), False
+        is_open, doubtful = False, ""
         with copy.open("w", encoding="utf-8", newline="") as target:
             for block in chain(["\n", "".join(top[lines_above:])], rest):
                 target.write(block := _tidy(block.replace(separator, delimiter), delimiter))
                 # If each line is a whole row as it stands, no quote can join cells or lines.
                 for line in block.split("\n") if quote and quote in block else ():
                     quoting |= quote in line and line.count(delimiter) != len(names) - 1
-                    spanning |= line.count(quote) % 2 == 1
+                    was_open, is_open = is_open, line.count(quote) % 2 == 1
+                    spanning |= is_open
+                    doubtful = doubtful or (line if was_open and is_open else "")
+        if doubtful and not quoting:
+            raise InputError(
+                f"In {path}, is the line {doubtful[:60]!r} a row, or the end of a quoted cell from "
+                "the line above? Give --quote none or --quote '\"'."
+            )
         source = _Rows(copy, path, lines_above, len(names), delimiter, quote if quoting else "")
         if quoting and spanning:
             source.refuse_a_bad_line()
@@ -190,6 +198,8 @@ def _is_header(first: list[str], below: list[list[str]], given: Reading) -> bool
 
     if given.header is not None:
         return given.header
+    if first == list(map(str, range(max(3, len(first))))):  # pandas's names, or a row of ids
+        return None
     if {name.casefold() for name in given.columns or ()} & {cell.casefold() for cell in first}:
         return True
     columns = [

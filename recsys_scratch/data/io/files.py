@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -116,8 +117,14 @@ def _parquet_parts(path: Path) -> Iterator[pa.Table]:
 
     with ParquetFile(path) as file:
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-        for part in file.iter_batches(CHUNK_ROWS, columns=names):
-            yield pa.table(part)
+        indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", ())
+        ranges, n_rows = [i for i in indexes if isinstance(i, dict) and i["name"]], 0
+        for part in map(pa.table, file.iter_batches(CHUNK_ROWS, columns=names)):
+            for index in ranges:  # pandas stores consecutive ids as their first and their step
+                ids = index["start"] + index["step"] * np.arange(n_rows, n_rows + len(part))
+                part = part.add_column(0, str(index["name"]), pa.array(ids))
+            n_rows += len(part)
+            yield part
 
 
 def _json_parts(file: TextIO, path: Path) -> Iterator[pa.Table]:
