@@ -79,6 +79,13 @@ def grid_of(name: str, task: str) -> dict:
     return GRIDS.get(name, {}).get(task, general)
 
 
+def plain(name: str, task: str) -> dict:
+    """The grids are for the papers' forms, with a penalty that is given."""
+    wanted = {"bins": None, "valid_negatives": 100, "linear_start": False}
+    taken = resolve(MODELS[name], task, {})
+    return {setting: value for setting, value in wanted.items() if setting in taken}
+
+
 def search(name: str, task: str, folder: Path) -> list[dict]:
     datasets = {
         "movielens": load_dataset("movielens", task),
@@ -91,7 +98,9 @@ def search(name: str, task: str, folder: Path) -> list[dict]:
     for values in itertools.product(*grid.values()):
         settings, scores = dict(zip(grid, values, strict=True)), {}
         for table, data in datasets.items():
-            history = Recommender(name, **settings).fit(data, progress=False).history
+            history = (
+                Recommender(name, **plain(name, task) | settings).fit(data, progress=False).history
+            )
             scores[table] = round(history.kept_value, 4)
         points.append({**settings, **scores, "mean": round(mean(scores.values()), 4)})
         print(name, task, history.monitor, points[-1], len(history), "epochs", flush=True)

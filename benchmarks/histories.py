@@ -6,6 +6,7 @@ Five seeds each. The figures are test AUCs, of the epoch with the best validatio
 import argparse
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -14,11 +15,18 @@ from benchmarks import tables
 from benchmarks.deepctr import early_stopped_auc
 from benchmarks.record import record
 from recsys_scratch import DataWarning, Recommender, load_dataset, metrics
+from recsys_scratch.comparison.parallel import in_parallel
 from recsys_scratch.data import Dataset, planted_order, planted_relevance
 from recsys_scratch.tasks.intervals import summarise
 
 SEEDS, HISTORY, PATIENCE = range(5), 20, 2
-PLANTED = {"learning_rate": 0.005, "init_std": 0.3, "monitor": "auc", "patience": PATIENCE}
+PLANTED = {
+    "prior": 0,
+    "learning_rate": 0.005,
+    "init_std": 0.3,
+    "monitor": "auc",
+    "patience": PATIENCE,
+}
 VARIANTS = {
     "sum pooling": ("din", {"pooling": "sum"}),
     "mean pooling": ("din", {"pooling": "mean"}),
@@ -64,16 +72,16 @@ def real_logs(folder: Path) -> dict[str, Dataset]:
 
 
 def ours(folder: Path) -> dict:
-    def auc(data: Dataset, name: str, settings: dict, seed: int) -> float:
+    def auc(data: Dataset, job: tuple[str, int]) -> float:
+        (name, settings), seed = VARIANTS[job[0]], job[1]
         model = Recommender(name, seed=seed, monitor="auc", patience=PATIENCE, **settings)
         return model.fit(data, progress=False).evaluate()["auc"]
 
-    return {
-        log: summary(
-            {variant: [auc(data, *VARIANTS[variant], s) for s in SEEDS] for variant in VARIANTS}
-        )
-        for log, data in real_logs(folder).items()
-    }
+    result, jobs = {}, list(product(VARIANTS, SEEDS))
+    for log, data in real_logs(folder).items():
+        aucs = dict(zip(jobs, in_parallel(partial(auc, data), jobs), strict=True))
+        result[log] = summary({name: [aucs[name, seed] for seed in SEEDS] for name in VARIANTS})
+    return result
 
 
 def deepctr(folder: Path) -> dict:

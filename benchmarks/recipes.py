@@ -92,11 +92,18 @@ ML1M_RMSE = {
         "epochs": 12, "anneal": True,
     },
 }  # fmt: skip
-NCF = {"embedding_dim": 96, "l2": 0.04, "batch_size": 16384, "anneal": True, "patience": 30}
+NCF = {
+    "embedding_dim": 96,
+    "l2": 0.04,
+    "batch_size": 16384,
+    "anneal": True,
+    "patience": 30,
+    "valid_negatives": 100,
+}
 ML1M_NCF = {
     "mf": {
         "embedding_dim": 96, "l2": 0.005, "learning_rate": 0.005, "batch_size": 16384,
-        "epochs": 30, "anneal": True, "patience": 30,
+        "epochs": 30, "anneal": True, "patience": 30, "loss": "log", "valid_negatives": 100,
     },
     "neural_cf": NCF | {"alpha": 0.7, "learning_rate": 0.0003, "epochs": 2},
 }  # fmt: skip

@@ -118,7 +118,7 @@ class Recommender:
         encoder, conventions = self.encoder, self._conventions(users, items, reading)
         with counting_unknowns() as unknowns, counting_unmatched() as unmatched:
             frames = (
-                conventions.prepared(part, encoder.schema, unmatched, bool(encoder.history))
+                conventions.prepared(part, encoder.schema, unmatched, encoder.timed)
                 for part in conventions.parts(unwrapped(data), **reading)
             )
             parts = (features_of(f, encoder, self.fitted.catalogue, unknowns) for f in frames)
@@ -144,7 +144,7 @@ class Recommender:
         """
         if sampled is not None and sampled < 1:
             raise InputError(f"sampled counts each row's negatives, so it can't be {sampled}.")
-        conventions, timed = self._conventions(users, items, reading), bool(self.encoder.history)
+        conventions, timed = self._conventions(users, items, reading), self.encoder.timed
         if data is None:
             frame = self.split.test
         else:
@@ -170,7 +170,8 @@ class Recommender:
         scorers = fit_baselines(task, self.rows.train, self.rows.valid) if baselines else {}
         protocol = ", ".join(filter(None, [f"{len(frame):,} rows", test.protocol]))
         protocol = self.describe_test(test.protocol) if data is None else protocol
-        return Report.of(test, {self.name: task.scorer(self.model), **scorers}, protocol)
+        scorers = {self.name: task.scorer(self.model), **scorers}
+        return Report.of(test, {name: test.outcomes(s) for name, s in scorers.items()}, protocol)
 
     def _conventions(
         self, users: FrameOrFile | None, items: FrameOrFile | None, reading: Mapping[str, Any]
@@ -219,7 +220,7 @@ class Recommender:
         encoder, conventions = self.encoder, self.fitted.conventions
         with counting_unmatched() as unmatched:
             frame = conventions.read(unwrapped(data))
-            frame = conventions.prepared(frame, encoder.schema, unmatched, bool(encoder.history))
+            frame = conventions.prepared(frame, encoder.schema, unmatched, encoder.timed)
         return inspection.attention(self.fitted, frame)
 
     def crosses(self) -> pd.DataFrame:

@@ -49,5 +49,7 @@ def if_trained(name, **settings):
 def fit(name, task=None, frame=None, **settings):
     task = task or usual_task(name)
     settings = if_trained(name, epochs=2, batch_size=64) | settings
-    data = dataset(task, frame, timed=is_timed(name) or "history" in settings)
+    data = dataset(
+        task, frame, timed=is_timed(name) or bool({"history", "counts"} & settings.keys())
+    )
     return Recommender(name, **settings).fit(data, progress=False)

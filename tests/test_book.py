@@ -50,5 +50,7 @@ def test_a_slider_has_every_frame_and_a_plain_picture(monkeypatch):
     assert "<b>" not in shown[0]["text/html"] and '"wide"' not in shown[0]["text/html"]
 
 
-def test_every_model_has_a_chapter():
-    assert set(CHECKABLE) <= {name[3:] for name in TEXTS}
+def test_every_model_with_gradients_has_a_chapter():
+    assert {name for name, m in CHECKABLE.items() if getattr(m, "sampling", True)} <= {
+        name[3:] for name in TEXTS
+    }

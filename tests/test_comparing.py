@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recsys_scratch import Dataset, InputError, compare
+from recsys_scratch import Dataset, DataWarning, InputError, compare
+from recsys_scratch.models import MODELS
 from recsys_scratch.tasks.intervals import paired_margins
 from tests.tables import dataset, fit, shop
 
@@ -91,3 +92,25 @@ def test_the_command_prints_and_plots(run, tmp_path):
     assert models["lr"]["auc"] > models["item bias"]["auc"]
     assert (tmp_path / "a.png").read_bytes()[1:4] == b"PNG"
     assert run(*arguments, "--plot", tmp_path / "a.png")[0] == 2
+
+
+def test_the_figures_do_not_depend_on_the_workers():
+    class Local(MODELS["fm"]):  # like a notebook's class, it can't be imported
+        pass
+
+    one, two = (
+        compare(["lr", Local], dataset(), 2, False, {"l2": [0.1, 0.01]}, workers, epochs=2)
+        for workers in (1, 2)
+    )
+    pd.testing.assert_frame_equal(*(c.to_frame().drop(columns="seconds") for c in (one, two)))
+    pd.testing.assert_frame_equal(one.trials, two.trials)
+
+
+def test_an_interrupted_comparison_keeps_the_finished_models():
+    class Stopped(MODELS["fm"]):
+        def prepare(self, train):
+            raise KeyboardInterrupt
+
+    with pytest.warns(DataWarning, match="had finished: lr"):
+        found = compare(["lr", Stopped], dataset(), 2, False, epochs=1)
+    assert (found.interrupted, found.runs.index.tolist()) == (True, [("lr", 0), ("lr", 1)])

@@ -105,7 +105,9 @@ def two_camps():
     rng = np.random.default_rng(0)
     users = rng.integers(200, size=1500)
     frame = pd.DataFrame({"user": users, "item": 2 * rng.integers(20, size=1500) + users % 2})
-    model = Recommender("mf", embedding_dim=2, learning_rate=0.03, epochs=15, patience=None)
+    model = Recommender(
+        "mf", embedding_dim=2, learning_rate=0.03, epochs=15, batch_size=128, patience=None
+    )
     return model.fit(frame, user="user", item="item", progress=False)
 
 

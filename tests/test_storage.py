@@ -49,7 +49,7 @@ def test_the_saved_files_are_the_format_1_originals():
     """Files that are written afresh prove nothing about the ones that users hold."""
     paths = [SAVED / f"{name}.npz" for name in sorted(EXPECTED)]
     assert set(paths) == set(SAVED.glob("*.npz"))
-    assert {*MODELS, "drn"} <= EXPECTED.keys()
+    assert {*MODELS, "drn"} - EXPECTED.keys() == {"als", "ease"}  # which format 1 lacked
     assert {header_of(path)["version"] for path in paths} == {1}
     digest = hashlib.sha256(json.dumps(EXPECTED, sort_keys=True).encode())
     for path in paths:

@@ -109,7 +109,7 @@ if __name__ == "__main__":
     parser.add_argument("patterns", nargs="*", help="as in 'deepfm/*/256'; nothing is recorded")
     folder, patterns = vars(parser.parse_args()).values()
     make = cache(workloads.make)
-    cases = all_cases(MODELS)
+    cases = all_cases({name: model for name, model in MODELS.items() if model.sampling})
     chosen = [case for case in cases if any(fnmatch(str(case), p) for p in patterns or "*")]
     results = [measure(case, make(case.workload, folder)) for case in chosen]
     if not patterns:

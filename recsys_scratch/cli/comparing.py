@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ..errors import InputError
 from ..output import note, require_writable_folder, whole_file
 from . import columns as c
 from .common import TABLE_HELP, AsJson, Assignments, Repeats, given_settings, records, sides
 from .own_models import model_named
+from .stopping import Stop
 
 
 @c.with_options(c.ROLES, c.SIDES, c.READING)
@@ -18,6 +19,7 @@ def compare(
     models: Annotated[list[str], Argument(help="Such as lr fm deepfm file.py:TheClass.")],
     data: Annotated[str, Option(help=TABLE_HELP)] = "movielens",
     seeds: Annotated[int, Option(min=1, help="Runs of each model, all on one split.")] = 3,
+    workers: Annotated[int | None, Option(min=1, help="Fits at a time. One for each core.")] = None,
     repeats: Repeats = None,
     assignments: Assignments = None,
     tune: Annotated[
@@ -32,7 +34,7 @@ def compare(
     from .. import comparison
 
     given = given_settings(assignments, repeats=repeats)
-    if clash := given.keys() & {"models", "data", "seeds", "progress", "tune"}:
+    if clash := given.keys() & {"models", "data", "seeds", "progress", "tune", "workers"}:
         raise InputError(f"{min(clash)} is no setting. See compare --help.")
     if plot:
         if plot.suffix.lower() != ".png" or plot.exists():
@@ -43,7 +45,8 @@ def compare(
         grid.setdefault(key.replace("-", "_"), []).append(value)
     entries = list(map(model_named, models))
     dataset = c.chosen_dataset(data, options, entries)
-    result = comparison.compare(entries, dataset, seeds, tune=grid, **given)
+    with Stop() as stop:
+        result = comparison.compare(entries, dataset, seeds, tune=grid, workers=workers, **given)
     if as_json:
         trials = [*records(result.trials.reset_index()).values()]
         found: dict[str, Any] = {
@@ -63,3 +66,5 @@ def compare(
         with whole_file(plot) as temporary:
             result.plot().savefig(temporary, dpi=150, format="png")
         note(f"Saved {plot}.")
+    if result.interrupted:
+        raise Exit(stop.status)

@@ -28,6 +28,7 @@ class Comparison:
     leader: str  # the model that validates best
     protocol: str
     report: Report  # of the leader with seed 0, for the intervals over the test rows
+    interrupted: bool = False  # if so, it holds only the models that had finished
 
     @property
     def metric(self) -> str:

@@ -1,30 +1,32 @@
 """Training and scoring every entry of a comparison."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
+from joblib import cpu_count
 
 from ..data.dataset import Dataset
 from ..data.schema import Schema
-from ..errors import Diverged, InputError, unknown
+from ..errors import Diverged, InputError, unknown, warn
 from ..metrics import as_loss
-from ..models import Model, model_class, model_name
+from ..models import MODELS, Model, model_class, model_name
 from ..output import Progress
-from ..recommender import Recommender
-from ..tasks import Metrics
-from ..tasks.baselines import fit_baselines
-from ..tasks.prediction import RowTask
-from ..tasks.ranking import VALIDATION_NEGATIVES
-from ..tasks.report import Report
 from ..training import settings
-from ..training.history import History
+from .parallel import in_parallel
 from .results import Comparison
+from .trials import Trial, TrialResult, run_trial
 
-N_GROUPS = 20
+WORTH_PROCESSES = 100_000  # rows, times fits
+FIT_BYTES, BYTES_PER_CELL = (
+    5e8,
+    40,
+)  # about what a worker needs, and more for each cell of the table
 MOST_TRIALS = 1000  # for one model
 SHARED_BY_ALL = ("split", "split_seed", "monitor")  # trials that differ in these can't be compared
 
@@ -35,12 +37,13 @@ def compare(
     seeds: int = 3,
     progress: bool = True,
     tune: Mapping[str, Iterable[Any]] | None = None,
+    workers: int | None = None,
     **given: Any,
 ) -> Comparison:
     """Train each model, a name or a class, with each seed. A setting goes to those that have it.
 
     `tune` lists values for some settings. Each model tries every combination with seed 0, and
-    keeps the one that validates best.
+    keeps the one that validates best. Fits run one to a core, or on `workers` processes.
     """
     if not isinstance(data, Dataset):
         raise InputError("Give a Dataset: load_dataset(...), or Dataset.from_table(...).")
@@ -49,51 +52,101 @@ def compare(
         raise InputError("Name one model or more, and a number of seeds in place of a seed.")
     types = _by_name([models] if isinstance(models, str | type) else models)
     plans = _plans(types, data.schema, given, tune or {})
-    runs, groups, trials, baselines = {}, [], [], dict[str, Metrics]()
-    reports = {}
     total = sum(len(plan) + seeds - 1 for plan in plans.values())
+    own = [model for model in types.values() if model not in MODELS.values()]
+    workers = _workers(data, total) if workers is None else workers
+    run = partial(in_parallel, partial(run_trial, types, data), workers=workers, classes=own)
+    results, interrupted = defaultdict[str, list[TrialResult | Diverged]](list), False
     with Progress("comparing", total, progress) as counter:
 
-        def fit(name: str, chosen: Mapping[str, Any], seed: int = 0) -> Recommender:
-            model = Recommender(types[name], seed=seed, **chosen).fit(data, progress=False)
-            if model.history.interrupted:  # a shortened run would be no fair entry
-                raise KeyboardInterrupt
-            counter.advance()
-            return model
+        def run_all(trials: list[Trial]) -> None:
+            for trial, result in zip(trials, run(trials), strict=True):
+                results[trial.name].append(result)
+                counter.advance()
 
-        for name, plan in plans.items():
-            best, first, figures = _tuned(partial(fit, name), plan)
-            for chosen, figure in zip(plan, figures, strict=True):
-                tuned = {k: "none" if v is None else v for k, v in chosen.items() if k not in given}
-                trials.append({"model": name, "valid": figure, **tuned})
-            test = _TestRows(first)
-            reports[name] = Report.of(test.whole, {name: test.task.scorer(first.model)}, "")
-            if not baselines:
-                scorers = fit_baselines(test.task, first.rows.train, first.rows.valid)
-                for baseline, scorer in scorers.items():
-                    baselines[baseline], by_group = test.measure(scorer)
-                    groups.append(by_group.rename(baseline))
-            for seed in range(seeds):
-                model = fit(name, best, seed) if seed else first
-                metrics, by_group = test.measure(model.fitted.task.scorer(model.model))
-                runs[name, seed] = metrics | _costs(model)
-                groups.append(by_group.rename(name))
+        # A model with nothing to tune needn't wait for its first seed.
+        tuned = {name: plan for name, plan in plans.items() if len(plan) > 1}
+        trials = [
+            Trial(name, chosen, seed, with_baselines=name == next(iter(plans)) and not seed)
+            for name, plan in plans.items()
+            for chosen in plan
+            for seed in range(1 if name in tuned else seeds)
+        ]
+        try:
+            run_all(trials)
+            best = {name: plan[_best_trial(results[name])] for name, plan in tuned.items()}
+            run_all([Trial(name, best[name], seed) for name in best for seed in range(1, seeds)])
+        except KeyboardInterrupt:
+            plans = {
+                n: plan for n, plan in plans.items() if len(results[n]) == len(plan) + seeds - 1
+            }
+            if not plans:
+                raise
+            warn(f"The comparison was interrupted. These models had finished: {', '.join(plans)}.")
+            interrupted = True
+    return _comparison(plans, results, given, interrupted)
 
-    table = pd.DataFrame.from_dict(runs, orient="index", dtype=float).rename_axis(["model", "seed"])
-    valid = table["valid"].groupby("model", sort=False).mean()
-    tried = pd.DataFrame(trials, dtype=object).set_index("model")
+
+def _workers(data: Dataset, n_fits: int) -> int:
+    """One for each core that the memory allows, unless starting them would outlast the work."""
+    if len(data.frame) * n_fits < WORTH_PROCESSES:
+        return 1
+    room = psutil.virtual_memory().available // (FIT_BYTES + BYTES_PER_CELL * data.frame.size)
+    return int(np.clip(room, 1, cpu_count()))
+
+
+def _best_trial(results: Sequence[TrialResult | Diverged]) -> int:
+    """The place of the one that validates best. If all diverged, that is the error."""
+    losses = {
+        place: as_loss(result.monitor, result.costs["valid"])
+        for place, result in enumerate(results)
+        if not isinstance(result, Diverged)
+    }
+    return min(losses, key=losses.__getitem__) if losses else 0
+
+
+def _comparison(
+    plans: Mapping[str, list[dict[str, Any]]],
+    results: Mapping[str, list[TrialResult | Diverged]],
+    given: Mapping[str, Any],
+    interrupted: bool,
+) -> Comparison:
+    """A model's results are its trials with seed 0, and then the best one's other seeds."""
+    runs, trials = {}, []
+    for name, plan in plans.items():
+        tried, repeated = results[name][: len(plan)], results[name][len(plan) :]
+        for chosen, result in zip(plan, tried, strict=True):
+            tuned = {k: "none" if v is None else v for k, v in chosen.items() if k not in given}
+            figure = None if isinstance(result, Diverged) else result.costs["valid"]
+            trials.append({"model": name, "valid": figure, **tuned})
+        for seed, result in enumerate([tried[_best_trial(tried)], *repeated]):
+            if isinstance(result, Diverged):
+                raise result
+            runs[name, seed] = result
+    finished = (r for found in results.values() for r in found if not isinstance(r, Diverged))
+    baselines, monitor = next(r.baselines for r in finished if r.baselines), runs[name, 0].monitor
+    figures = {key: run.test.metrics | run.costs for key, run in runs.items()}
+    table = pd.DataFrame.from_dict(figures, orient="index", dtype=float).rename_axis(
+        ["model", "seed"]
+    )
+    groups = [found.by_group.rename(name) for name, found in baselines.items()]
+    groups += [run.test.by_group.rename(name) for (name, _), run in runs.items()]
+    valid, seeds = table["valid"].groupby("model", sort=False).mean(), len(runs) // len(plans)
+    leader = min(plans, key=lambda name: as_loss(monitor, valid[name]))
+    tuning = pd.DataFrame(trials, dtype=object).set_index("model")
     averaged = (
         f"means of {seeds} seed(s), with 95% margins" if seeds > 1 else "one seed, so no margins"
     )
     return Comparison(
         table,
-        pd.DataFrame.from_dict(baselines, orient="index", dtype=float),
-        tried.drop(columns="valid").assign(valid=tried["valid"].astype(float)),
+        pd.DataFrame.from_dict({n: b.metrics for n, b in baselines.items()}, "index", dtype=float),
+        tuning.drop(columns="valid").assign(valid=tuning["valid"].astype(float)),
         pd.DataFrame(groups).groupby(level=0).mean(),
-        model.history.monitor,
-        leader := min(plans, key=lambda name: as_loss(model.history.monitor, valid[name])),
-        f"{model.describe_test(test.whole.protocol)}; {averaged}",
-        reports[leader],
+        monitor,
+        leader,
+        f"{runs[leader, 0].report.protocol}; {averaged}",
+        runs[leader, 0].report,
+        interrupted,
     )
 
 
@@ -103,56 +156,6 @@ def _by_name(models: Iterable[str | type]) -> dict[str, type[Model]]:
         if types.setdefault(name := model_name(model), model) is not model:
             raise InputError(f"Two of the models are called {name}. Rename one of the classes.")
     return types
-
-
-class _TestRows:
-    """A fit's test rows, whole and in groups that keep each user's rows together."""
-
-    def __init__(self, model: Recommender) -> None:
-        if not len(rows := model.rows.test):
-            raise InputError("This split leaves no test rows to compare the models on.")
-        self.task = task = model.fitted.task
-        self.whole = task.test(rows)
-        self.sampled = None if isinstance(task, RowTask) else task.test(rows, VALIDATION_NEGATIVES)
-        owners = pd.factorize(rows.users)[0] if rows.users.any() else np.arange(len(rows))
-        self.members = [owners % N_GROUPS == g for g in range(min(N_GROUPS, owners.max() + 1))]
-
-    def measure(self, scorer: Any) -> tuple[Metrics, pd.Series]:
-        """The metrics, and each group's part in the first of them."""
-        outcomes, G = self.whole.outcomes(scorer), len(self.members)
-        metrics = self.whole.metrics(outcomes)
-        if self.sampled or G == 1:  # a hit rate is a mean, so a group's part is its own
-            by_group = _first([self.whole.metrics(outcomes, group) for group in self.members])
-        else:
-            without = _first([self.whole.metrics(outcomes, ~group) for group in self.members])
-            by_group = G * _first([metrics])[0] - (G - 1) * without  # eq. 19.2
-        if self.sampled:
-            metrics |= {f"sampled {k}": v for k, v in self.sampled.measure(scorer).items()}
-        return metrics, by_group
-
-
-def _first(measured: list[Metrics]) -> pd.Series:
-    return pd.DataFrame(measured, dtype=float).iloc[:, 0]
-
-
-def _tuned(
-    fit: Callable[[Mapping[str, Any]], Recommender], plan: list[dict[str, Any]]
-) -> tuple[dict[str, Any], Recommender, list[float | None]]:
-    """The best settings, their model, and each trial's validation figure: None if it diverged."""
-    best, figures = None, list[float | None]()
-    for chosen in plan:
-        try:
-            model = fit(chosen)
-        except Diverged:
-            if best is None and chosen is plan[-1]:
-                raise
-            figures.append(None)
-            continue
-        figures.append(model.history.kept_value)
-        if best is None or _kept_loss(model.history) < _kept_loss(best[1].history):
-            best = chosen, model
-    assert best
-    return *best, figures
 
 
 def _plans(
@@ -192,22 +195,12 @@ def _taken_by(model: type[Model], task: str, point: Mapping[str, Any]) -> dict[s
     """The settings that this model has, and that have an effect on it."""
     known = settings.names_for(model)
     taken = settings.parse(model, {key: value for key, value in point.items() if key in known})
-    unused = settings.unused(model, settings.resolve(model, task, {}) | taken)
+    unused = settings.unused(model, settings.resolve(model, task, {}) | _with_loss(taken))
     taken = {key: value for key, value in taken.items() if key not in unused}
     settings.resolve(model, task, taken)
     return taken
 
 
-def _kept_loss(history: History) -> float:
-    return as_loss(history.monitor, history.kept_value)
-
-
-def _costs(model: Recommender) -> Metrics:
-    weights = sum(p.value.size for p in model.model.parameters().values())
-    history = model.history
-    return {"valid": history.kept_value, "seconds": _seconds(history), "weights": weights}
-
-
-def _seconds(history: History) -> float:
-    """Of training, first stages included, without the validation."""
-    return sum(e["seconds"] or 0 for e in history.epochs) + sum(map(_seconds, history.first_stages))
+def _with_loss(taken: Mapping[str, Any]) -> dict[str, Any]:
+    """Negatives of a row's own, with no loss named, mean the log loss."""
+    return {"loss": "log", **taken} if "negatives" in taken else dict(taken)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ..nn.types import Array, Ids
 from . import cells, dates
+from .counts import EventCounts
 from .encoder import Encoder
-from .features import Features
+from .features import Features, Moments
 from .histories import TEST, Events, with_histories
 from .interactions import NO_ITEM, Interactions
 from .schema import Schema
@@ -67,7 +68,8 @@ class Catalogue:
     popularity: Ids  # each item's count of training rows, without the unclicked
     trained: Interactions  # the pairs in the training rows
     seen: Interactions  # the pairs in all the rows
-    events: Events | None = None  # the positive ones, if the encoder has histories
+    events: Events | None = None  # the positive ones, if the encoder has histories or counts
+    counts: EventCounts | None = None
 
     @classmethod
     def build(cls, split: Split, encoder: Encoder) -> "Catalogue":
@@ -105,7 +107,7 @@ class Catalogue:
         trained = Interactions.of(users, items, len(known_items))
         numbered = [(users, items), *(names.numbers(*ids(part)) for part in split[1:])]
         seen = trained.plus(*map(np.concatenate, zip(*numbered[1:], strict=True)))
-        return cls(
+        catalogue = cls(
             names,
             encoder.layout.item_fields,
             encoder.transform(item_rows),
@@ -113,8 +115,15 @@ class Catalogue:
             np.bincount(items[liked], minlength=len(known_items)),
             trained,
             seen,
-            _events((train, *split[1:]), numbered, schema) if encoder.history else None,
+            _events((train, *split[1:]), numbered, schema) if encoder.timed else None,
         )
+        return catalogue.counting(encoder)
+
+    def counting(self, encoder: Encoder) -> "Catalogue":
+        """With its events sorted for the encoder's count features, if it has any."""
+        if not (encoder.counts and self.events):
+            return self
+        return replace(self, counts=EventCounts(self.events, self.item_rows, encoder))
 
     @property
     def n_items(self) -> int:
@@ -127,15 +136,37 @@ class Catalogue:
 
     def with_items(self, rows: Features, items: Ids) -> Features:
         """The same users in the same contexts, facing other items with their own attributes."""
-        return rows.replacing(self.item_fields, self.item_rows.take(items))
+        rows = rows.replacing(self.item_fields, self.item_rows.take(items))
+        if self.counts and rows.moments:
+            return self.counts.with_counts(rows, len(rows.bags) - 2 * len(self.counts.fields))
+        return rows
 
     def with_histories(
         self, rows: Features, users: Ids, times: Array, encoder: Encoder, part: int = TEST
     ) -> Features:
         """The rows with what their users did before those times, as far as `part` may see."""
-        assert self.events and encoder.history
-        spans = self.events.up_to(part).before(users, times, encoder.history)
-        return with_histories(rows, spans, encoder, self.item_rows)
+        assert self.events
+        if encoder.history:
+            spans = self.events.up_to(part).before(users, times, encoder.history)
+            rows = with_histories(rows, spans, encoder, self.item_rows)
+        if self.counts:
+            rows = replace(rows, moments=Moments(users, times, part))
+            rows = self.counts.with_counts(rows, len(rows.bags))
+        return rows
+
+    def with_newcomer(self, items: Ids, encoder: Encoder) -> "Catalogue":
+        """With one more user, numbered last, whose events are these items in order, just now."""
+        assert self.events
+        old, n = self.events, len(items)
+        latest = old.times.max(initial=0)
+        times = latest + 2 * np.spacing(abs(latest) + 1) * np.arange(n)
+        events = Events.of(
+            np.append(old.users, np.full(n, len(self.names.users))),
+            np.append(old.times, times),
+            np.append(old.items, items),
+            np.append(old.parts, np.full(n, TEST, np.int8)),
+        )
+        return replace(self, events=events).counting(encoder)
 
     def rows_now(self, users: Ids, encoder: Encoder) -> Features:
         """The users' last training rows, with any history brought up to date."""

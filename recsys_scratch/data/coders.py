@@ -17,6 +17,7 @@ from .numbers import numbers
 from .spelling import TextIndex, look_like_ids, plain
 
 UNKNOWN = "(unknown)"
+FEWEST_IN_BIN = 20  # training rows
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,41 @@ class Quantiles(Number):
         return cls(tuple(edges[edges < values.max()].tolist()))
 
     def scaled(self, values: Array) -> Array:
-        # Edges are training values, and reading one from text may change its last digit.
-        edges = self.edges + 1e-14 * np.abs(self.edges)
-        return np.searchsorted(edges, values) / max(len(self.edges), 1)
+        return _quantile_of(values, self.edges) / max(len(self.edges), 1)
+
+
+@dataclass(frozen=True)
+class Bins:
+    """A number as a category: the quantile that it falls in, which has an embedding of its own."""
+
+    tops: tuple[float, ...]  # of each bin but the last
+
+    @classmethod
+    def fit(cls, column: pd.Series, n: int) -> "Bins":
+        """Bins of about equal counts. A value that fills many leaves the rest to the others."""
+        values = numbers(column)
+        distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        share = counts.sum() / n
+        for _ in range(n):
+            share = np.minimum(counts, share).sum() / n
+        ends = np.minimum(counts, max(share, FEWEST_IN_BIN)).cumsum() // max(share, FEWEST_IN_BIN)
+        is_top = (np.diff(ends, prepend=0) > 0) | np.append(
+            counts[1:] >= max(share, FEWEST_IN_BIN), False
+        )
+        return cls(tuple(distinct[:-1][is_top[:-1]].tolist()))
+
+    @property
+    def row_names(self) -> tuple[str, ...]:
+        last = f"above {self.tops[-1]:.6g}" if self.tops else "(number)"
+        return (UNKNOWN, *(f"up to {top:.6g}" for top in self.tops), last)
+
+    def encode(self, column: pd.Series) -> tuple[Ids, Mask]:
+        """Each cell's row, which is 0 for a missing number. No cell is unknown."""
+        values = numbers(column)
+        rows = np.where(np.isnan(values), 0, 1 + _quantile_of(values, self.tops))
+        return rows, np.zeros(len(rows), dtype=bool)
+
+
+def _quantile_of(values: Array, tops: tuple[float, ...]) -> Ids:
+    # The tops are training values, and reading one from text may change its last digit.
+    return np.searchsorted(tops + 1e-14 * np.abs(tops), values)

@@ -9,7 +9,7 @@ from ..nn.batch import Inputs
 from ..nn.types import Ids
 from . import cells, dates
 from .catalogue import Catalogue
-from .cold_start import rows_of_new_items
+from .cold_start import rows_of_newcomers
 from .encoder import Encoder
 from .examples import Examples
 from .leaks import warn_of_leaks
@@ -23,7 +23,7 @@ class EncodedSplit:
     train: Examples
     valid: Examples
     test: Examples
-    new_item_rows: Ids  # training rows that can teach a model what a new item is like
+    newcomers: dict[int, Ids]  # by field: training rows that show what a new id is like
 
     @classmethod
     def of(cls, split: Split, encoder: Encoder, inputs: Inputs = "fields") -> "EncodedSplit":
@@ -43,9 +43,9 @@ class EncodedSplit:
                 "the user and the item, and no label."
             )
         warn_of_leaks(encoder, train, valid)
-        new_item_rows = np.arange(0)
+        newcomers = {}
         if schema.has_ids and schema.target and schema.time:
             times, later = (dates.times(cells.column_of(part, schema.time)) for part in split[:2])
             if (later >= times.max()).all():
-                new_item_rows = rows_of_new_items(train, times)
-        return cls(encoder, catalogue, train, valid, test, new_item_rows)
+                newcomers = rows_of_newcomers(train, times)
+        return cls(encoder, catalogue, train, valid, test, newcomers)

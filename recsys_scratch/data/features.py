@@ -1,6 +1,7 @@
 """Encoded rows, stored compactly, and their conversion to a model's batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,6 +61,14 @@ def _negatives(events: Ids, n_items: int, n_drawn: int, rng: Rng) -> Ids:
     return drawn
 
 
+class Moments(NamedTuple):
+    """Whose rows they are and when, so that their counts can be made again for another item."""
+
+    users: Ids
+    times: Array
+    part: int  # the latest part of the split whose events they may see
+
+
 @dataclass(frozen=True)
 class Features:
     """The single-valued fields side by side, then the multi-valued ones."""
@@ -68,6 +77,7 @@ class Features:
     x: Array | None  # like ids; None when no field is numeric
     bags: tuple[RaggedArray, ...]
     histories: Histories | None = None
+    moments: Moments | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -81,7 +91,10 @@ class Features:
         x = None if self.x is None else self.x.take(rows, axis=0)
         bags, past = tuple(bag.take(rows) for bag in self.bags), self.histories
         past = past and Histories(past.spans.take(rows), past.items)
-        return Features(self.ids.take(rows, axis=0), x, bags, past)
+        when = self.moments and Moments(
+            self.moments.users[rows], self.moments.times[rows], self.moments.part
+        )
+        return Features(self.ids.take(rows, axis=0), x, bags, past, when)
 
     def only(self, fields: Ids) -> "Features":
         n_single = self.ids.shape[1]
@@ -96,7 +109,7 @@ class Features:
         singles, multis = taken[: self.ids.shape[1]], taken[self.ids.shape[1] :]
         x = None if self.x is None or other.x is None else np.where(singles, other.x, self.x)
         bags = tuple((other if take else self).bags[i] for i, take in enumerate(multis))
-        return Features(np.where(singles, other.ids, self.ids), x, bags, self.histories)
+        return replace(self, ids=np.where(singles, other.ids, self.ids), x=x, bags=bags)
 
     def batch(self, labels: Array | None = None, rng: Rng | None = None) -> Batch:
         """With `rng`, each event of a history gets a negative sample."""

@@ -29,10 +29,15 @@ class Events:
 
     def up_to(self, part: int) -> "Events":
         """What a row of this part may see. Training sees nothing that is held out."""
-        kept = self.parts <= part
-        if kept.all():
-            return self
-        return Events(self.users[kept], self.times[kept], self.items[kept], self.parts[kept])
+        if part not in self._visible:
+            kept = self.parts <= part
+            fewer = Events(self.users[kept], self.times[kept], self.items[kept], self.parts[kept])
+            self._visible[part] = None if kept.all() else fewer
+        return self._visible[part] or self
+
+    @cached_property
+    def _visible(self) -> dict[int, "Events | None"]:
+        return {}
 
     def in_another_unit(self, times: Array) -> Mask:
         """Times that can't be on this calendar, such as milliseconds where these are seconds."""

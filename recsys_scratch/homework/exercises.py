@@ -54,6 +54,7 @@ def course() -> dict[str, Exercise]:
         (source,) = (
             p for folder in ("models", "nn") for p in HERE.parent.glob(f"{folder}/{model}.py")
         )
+        in_book = sheet.get("in_book", True)  # if not, each task states its own equation
         for entry in sheet["exercise"]:
             name = entry["name"]
             debug = "bug" in entry
@@ -66,7 +67,7 @@ def course() -> dict[str, Exercise]:
                 source=HERE / "debugging" / f"{model}_debug.py" if debug else source,
                 task=entry["task"],
                 function=entry.get("function", name),
-                chapter=entry.get("chapter", int(sheet["place"])),
+                chapter=entry.get("chapter", int(sheet["place"]) if in_book else None),
                 hints=tuple(entry["hints"]),
                 bug=tuple(entry.get("bug", ())),
             )

@@ -2,6 +2,7 @@
 
 from ..errors import InputError, unknown
 from .afm import AFM
+from .als import ALS
 from .autorec import AutoRec
 from .base import Model
 from .contract import as_model
@@ -10,6 +11,7 @@ from .deep_crossing import DeepCrossing
 from .deepfm import DeepFM
 from .dien import DIEN
 from .din import DIN
+from .ease import EASE
 from .fm import FM
 from .fnn import FNN
 from .lr import LR
@@ -37,6 +39,8 @@ MODELS: dict[str, type[Model]] = {
     "afm": AFM,
     "din": DIN,
     "dien": DIEN,
+    "als": ALS,
+    "ease": EASE,
 }
 
 

@@ -20,7 +20,7 @@ from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
 from ..nn.penalty import L2
 from ..nn.pooling import FieldEmbedding
 from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng
-from .base import RANKING, Pretrainable, Stage
+from .base import RANKING, WITH_PRIOR, Pretrainable, Stage
 from .fm import FM
 from .lr import LR
 
@@ -189,8 +189,19 @@ class AFM(Pretrainable):
         yield L2(self.attention.W, self.attention_l2)  # eq. 15.7
 
     tasks: ClassVar = {
-        "click": {"pretrain": False, "learning_rate": 0.003, "l2": 0.003, "attention_l2": 0.003},
-        "rating": {"pretrain": False, "learning_rate": 0.001, "l2": 0.05},
+        "click": {
+            "pretrain": False,
+            "learning_rate": 0.003,
+            "l2": 0.003,
+            "attention_l2": 0.003,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.02, "l2": 0, "attention_l2": 0},
+        },
+        "rating": {
+            "pretrain": False,
+            "learning_rate": 0.001,
+            "l2": 0.05,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.02, "l2": 0, "attention_l2": 0},
+        },
         "ranking": {"pretrain": False, **RANKING, "learning_rate": 0.003, "l2": 0.003},
     }
     check_settings = (

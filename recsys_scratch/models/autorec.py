@@ -203,9 +203,16 @@ class AutoRec(Model):
 
     @classmethod
     def unused_settings(cls, chosen: Mapping[str, Any]) -> dict[str, str]:
-        return dict.fromkeys(["l2", "l2_table"], "AutoRec's penalty is frobenius")
+        return dict.fromkeys(["l2", "l2_table", "prior"], "AutoRec's penalty is frobenius")
 
-    tasks: ClassVar = {"rating": {"learning_rate": 0.001, "batch_size": 64, "patience": 15}}
+    tasks: ClassVar = {
+        "rating": {
+            "learning_rate": 0.001,
+            "batch_size": 64,
+            "patience": 15,
+            "with_prior": {"linear_start": True, "patience": 5},
+        }
+    }
     check_settings = (
         {"hidden": 3, "dropout": 0.25, "output": "sigmoid", "frobenius": 3},
         {"orientation": "user", "activation": "identity", "output": "identity"},

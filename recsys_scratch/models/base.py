@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import InputError
 from ..nn.batch import Batch, Inputs, Sampling, TrainingSet
 from ..nn.embedding import Embedding, FeatureWeights
-from ..nn.losses import Loss
+from ..nn.linear_start import LinearStart
+from ..nn.losses import Loss, ShiftedLoss, sampled_softmax, sampled_softmax_backward
 from ..nn.optimizers import Optimizer
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter
 from ..nn.penalty import Penalties
@@ -17,6 +18,8 @@ from ..nn.types import Array, Ids
 
 # An epoch with sampled negatives is long, and its validation noisy.
 RANKING = {"batch_size": 1024, "patience": 5}
+# What changes when the data chooses the penalties, as it does unless one is given.
+WITH_PRIOR = {"linear_start": True, "learning_rate": 0.003, "l2": 0.003}
 
 
 class Model(Layer, ABC):
@@ -51,6 +54,12 @@ class Model(Layer, ABC):
         forward_cache, shape, criterion, criterion_cache = cache
         self.backward(criterion.backward(dloss, criterion_cache).reshape(shape), forward_cache)
 
+    linear_start: LinearStart | None = None  # under that setting, if the model holds no LR
+
+    # A model whose score is a product can rank each row against many negatives that all share. It
+    # defines cross_forward(batch, items) -> ((B, C), cache), and cross_backward(dz, cache).
+    shares_negatives = False
+
     def own_optimizers(self, batch_size: int) -> list[Optimizer]:
         """Optimizers for any parameters that the model's design keeps from the chosen one."""
         return []
@@ -64,11 +73,20 @@ class Model(Layer, ABC):
         """
         return None
 
+    def fold_in(self, liked: Ids, items: Batch) -> Array | None:
+        """The logits for these C items, (C,), of a new user who likes those rows of the table.
+
+        With None, the new user is taken for a mean of like-minded known ones.
+        """
+        return None
+
     def __init_subclass__(cls, **keywords: Any) -> None:
         """A class with a forward pass of its own can't be scored by its parent's product."""
         super().__init_subclass__(**keywords)
         if "forward" in vars(cls) and "item_scorer" not in vars(cls):
             cls.item_scorer = Model.item_scorer  # type: ignore[method-assign]
+        if "forward" in vars(cls) and "shares_negatives" not in vars(cls):
+            cls.shares_negatives = False
 
     def vectors(self, field: int, rows: Ids) -> Array | None:
         """The embeddings of some of one field's values, side by side if there are several."""
@@ -132,6 +150,25 @@ def prepare_all(model: Model, train: TrainingSet) -> None:
         layer.prepare(train)
 
 
+class AgainstShared(NamedTuple):
+    """The sampled softmax of each row against the negatives that the batch shares."""
+
+    model: Any
+
+    def loss(self, batch: Batch, mode: Mode, _: Loss) -> tuple[float, Any]:
+        assert batch.negatives
+        z_pos, pos_cache = self.model.forward(batch, mode)
+        z_neg, neg_cache = self.model.cross_forward(batch, batch.negatives.items)
+        loss, loss_cache = sampled_softmax(z_pos, z_neg, log_q=batch.negatives.log_q)
+        return float(loss), (pos_cache, neg_cache, loss_cache)
+
+    def loss_backward(self, dloss: float, cache: Any) -> None:
+        pos_cache, neg_cache, loss_cache = cache
+        dz_pos, dz_neg = sampled_softmax_backward(dloss, loss_cache)
+        self.model.backward(dz_pos, pos_cache)
+        self.model.cross_backward(dz_neg, neg_cache)
+
+
 class Objective:
     """What training lowers, and the checker differentiates: a model's loss plus its penalties."""
 
@@ -139,11 +176,15 @@ class Objective:
         self.model, self.criterion, self.penalties = model, criterion, Penalties(model.parts(Layer))
 
     def forward(self, batch: Batch, mode: Mode) -> tuple[float, Any]:
-        loss, loss_cache = self.model.loss(batch, mode, self.criterion)
+        criterion = self.criterion
+        if start := getattr(self.model, "linear_start", None):  # the checker passes DRN too
+            criterion = ShiftedLoss(criterion, start.offsets(batch))
+        source: Any = AgainstShared(self.model) if getattr(batch, "negatives", None) else self.model
+        loss, loss_cache = source.loss(batch, mode, criterion)
         penalty, penalty_cache = self.penalties.forward(batch)
-        return float(loss) + penalty, (loss_cache, penalty_cache)
+        return float(loss) + penalty, (source, loss_cache, penalty_cache)
 
     def backward(self, dloss: float, cache: Any) -> None:
-        loss_cache, penalty_cache = cache
-        self.model.loss_backward(dloss, loss_cache)
+        source, loss_cache, penalty_cache = cache
+        source.loss_backward(dloss, loss_cache)
         self.penalties.backward(dloss, penalty_cache)

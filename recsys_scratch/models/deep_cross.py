@@ -18,7 +18,7 @@ from ..nn.parameter import PREDICT, Layer, Mode, Parameter
 from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 
 Version: TypeAlias = Literal["v1", "v2"]
 
@@ -175,8 +175,8 @@ class DeepCross(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.001, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "click": {"learning_rate": 0.001, "l2": 0.01, "with_prior": WITH_PRIOR},
+        "rating": {"learning_rate": 0.001, "l2": 0.03, "with_prior": WITH_PRIOR},
         "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
     }
     check_settings = (

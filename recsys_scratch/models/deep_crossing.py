@@ -17,7 +17,7 @@ from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
 from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Example, Ids, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 
 
 class ResidualCache(NamedTuple):
@@ -130,8 +130,8 @@ class DeepCrossing(Model):
 
     # Quantiles put numbers in [0, 1], since a residual unit ends in a ReLU.
     tasks: ClassVar = {
-        "click": {"quantiles": 100, "learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"quantiles": 100, "learning_rate": 0.001, "l2": 0.03},
+        "click": {"quantiles": 100, "learning_rate": 0.0003, "l2": 0.01, "with_prior": WITH_PRIOR},
+        "rating": {"quantiles": 100, "learning_rate": 0.001, "l2": 0.03, "with_prior": WITH_PRIOR},
         "ranking": {"quantiles": 100, **RANKING, "learning_rate": 0.001, "l2": 0.01},
     }
     check_settings = ({"embedding_dim": 3, "hidden": (5, 4)},)

@@ -14,7 +14,7 @@ from ..nn.mlp import MLP
 from ..nn.parameter import PREDICT, Mode
 from ..nn.pooling import Pool
 from ..nn.types import Array, Count, Fraction, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 from .fm import second_order, second_order_backward
 from .lr import LR
 
@@ -82,8 +82,8 @@ class DeepFM(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "click": {"learning_rate": 0.0003, "l2": 0.01, "with_prior": WITH_PRIOR},
+        "rating": {"learning_rate": 0.001, "l2": 0.03, "with_prior": WITH_PRIOR},
         "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
     }
     check_settings = (

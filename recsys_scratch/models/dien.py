@@ -30,7 +30,7 @@ from ..nn.segments import (
 )
 from ..nn.sequences import PackedSequence
 from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 
 
 class RelevanceCache(NamedTuple):
@@ -274,7 +274,13 @@ class DIEN(Model):
             "l2": 0.01,
             "auxiliary": 0.01,
         },
-        "click": {"history": 20, "learning_rate": 0.002, "l2": 0.01, "auxiliary": 0.01},
+        "click": {
+            "history": 20,
+            "learning_rate": 0.002,
+            "l2": 0.01,
+            "auxiliary": 0.01,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.002},
+        },
     }
     check_settings = (
         {"embedding_dim": 2, "hidden": (5,), "auxiliary": 0.7, "l2_aware": 0.4},

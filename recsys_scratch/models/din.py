@@ -30,7 +30,7 @@ from ..nn.segments import (
 )
 from ..nn.sequences import PackedSequence
 from ..nn.types import Array, Count, Example, Fraction, NonNegative, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 
 
 class PairLinearCache(NamedTuple):
@@ -186,7 +186,12 @@ class DIN(Model):
 
     tasks: ClassVar = {
         "ranking": {**RANKING, "history": 20, "learning_rate": 0.002, "l2": 0.01},
-        "click": {"history": 20, "learning_rate": 0.001, "l2": 0.01},
+        "click": {
+            "history": 20,
+            "learning_rate": 0.001,
+            "l2": 0.01,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.002},
+        },
     }
     check_settings = (
         {"embedding_dim": 2, "hidden": (5,), "attention_hidden": (4, 3), "l2_aware": 0.4},

@@ -11,7 +11,7 @@ from ..nn.embedding import Embedding
 from ..nn.fast import sum_slots
 from ..nn.parameter import PREDICT, Mode
 from ..nn.types import Array, Count, Example, Positive, Rng
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 from .lr import LR
 
 
@@ -70,8 +70,8 @@ class FM(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.001, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.1},
+        "click": {"learning_rate": 0.001, "l2": 0.01, "with_prior": WITH_PRIOR},
+        "rating": {"learning_rate": 0.001, "l2": 0.1, "with_prior": WITH_PRIOR},
         "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
     }
     check_settings = ({"embedding_dim": 3},)

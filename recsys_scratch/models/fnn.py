@@ -17,7 +17,7 @@ from ..nn.mlp import MLP
 from ..nn.parameter import PREDICT, Mode, Parameter
 from ..nn.pooling import FieldEmbedding
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng, Widths
-from .base import RANKING, Pretrainable, Stage
+from .base import RANKING, WITH_PRIOR, Pretrainable, Stage
 from .fm import FM
 
 
@@ -112,8 +112,8 @@ class FNN(Pretrainable):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.1},
-        "rating": {"learning_rate": 0.0003, "l2": 0.03},
+        "click": {"learning_rate": 0.0003, "l2": 0.1, "with_prior": WITH_PRIOR},
+        "rating": {"learning_rate": 0.0003, "l2": 0.03, "with_prior": WITH_PRIOR},
         "ranking": {**RANKING, "learning_rate": 0.001, "l2": 0.01},
     }
     check_settings = (

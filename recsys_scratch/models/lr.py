@@ -58,7 +58,13 @@ class LR(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.003},
-        "rating": {"learning_rate": 0.003},
+        "click": {
+            "learning_rate": 0.003,
+            "with_prior": {"linear_start": True, "learning_rate": 0.001},
+        },
+        "rating": {
+            "learning_rate": 0.003,
+            "with_prior": {"linear_start": True, "learning_rate": 0.001},
+        },
         "ranking": {**RANKING, "learning_rate": 0.01},
     }

@@ -1,7 +1,7 @@
 """Matrix factorisation (Koren et al. 2009) with biases, and BPR (Rendle et al. 2009). Chapter 04.
 
-The task chooses the loss: squared error for ratings, log loss for clicks, and BPR or log loss for
-implicit feedback.
+The task chooses the loss: squared error for ratings, log loss for clicks, and a sampled softmax,
+BPR or log loss for implicit feedback.
 """
 
 from collections.abc import Callable
@@ -73,14 +73,45 @@ class MF(Model):
         self.linear.backward(dz, linear_cache)  # eq. 4.4
         # END SOLUTION
 
+    shares_negatives = True
+
+    def cross_forward(self, batch: Batch, items: Batch) -> tuple[Array, Any]:
+        """Each row's user against each of C items.  -> (B, C)"""
+        sides = Batch(np.append(batch.ids[:, USER], items.ids[:, 0])[:, None])  # (B + C, 1)
+        b, biases_cache = self.linear.weights.forward(sides)
+        v, factors_cache = self.factors.forward(sides)
+        (b_user, b_item), (p, q) = (np.split(a[:, 0], [len(batch)]) for a in (b, v))
+        z = p @ q.T + (b_user + self.bias.value) + b_item.T  # eq. 4.2
+        return z, (biases_cache, factors_cache, p, q)
+
+    def cross_backward(self, dz: Array, cache: Any) -> None:
+        biases_cache, factors_cache, p, q = cache
+        db_user, db_item = dz.sum(axis=1), dz.sum(axis=0)
+        self.bias.add_grad(db_user.sum(keepdims=True))
+        self.linear.weights.backward(np.append(db_user, db_item)[:, None, None], biases_cache)
+        self.factors.backward(np.vstack([dz @ q, dz.T @ p])[:, None], factors_cache)
+
     def item_scorer(self, items: Batch) -> Callable[[Batch], Array]:
         b, v = self.linear.weights.table.value, self.factors.table.value
         q, item_bias = v[items.ids[:, 0]], b[items.ids[:, 0], 0] + self.bias.value
         return lambda batch: v[batch.ids[:, USER]] @ q.T + b[batch.ids[:, USER]] + item_bias
 
     tasks: ClassVar = {
-        "rating": {"learning_rate": 0.001, "l2": 0.05},
-        "click": {"learning_rate": 0.003, "l2": 0.02},
-        "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
+        "rating": {"learning_rate": 0.001, "l2": 0.05, "with_prior": {"linear_start": True}},
+        "click": {"learning_rate": 0.003, "l2": 0.02, "with_prior": {"linear_start": True}},
+        "ranking": {
+            **RANKING,
+            "loss": "softmax",
+            "learning_rate": 0.003,
+            "l2": 0.01,
+            "with_prior": {
+                "embedding_dim": 128,
+                "optimizer": "adagrad",
+                "learning_rate": 0.1,
+                "l2": 0,
+                "batch_size": 2048,
+                "patience": 2,
+            },
+        },
     }
     check_settings = ({"embedding_dim": 3},)

@@ -17,7 +17,7 @@ from ..nn.linear import Linear
 from ..nn.mlp import MLP
 from ..nn.parameter import PREDICT, Layer, Mode
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng
-from .base import RANKING, Pretrainable, Stage
+from .base import RANKING, WITH_PRIOR, Pretrainable, Stage
 
 
 class Interaction(Protocol):
@@ -185,7 +185,7 @@ class NeuralCF(Pretrainable):
 
     tasks: ClassVar = {
         "ranking": {"pretrain": False, **RANKING, "learning_rate": 0.003, "l2": 0.01},
-        "click": {"pretrain": False, "learning_rate": 0.001, "l2": 0.03},
-        "rating": {"pretrain": False, "learning_rate": 0.001, "l2": 0.1},
+        "click": {"pretrain": False, "learning_rate": 0.001, "l2": 0.03, "with_prior": WITH_PRIOR},
+        "rating": {"pretrain": False, "learning_rate": 0.001, "l2": 0.1, "with_prior": WITH_PRIOR},
     }
     check_settings = ({"embedding_dim": 3, "hidden": (6, 4), "dropout": 0.25},)

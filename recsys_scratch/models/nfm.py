@@ -15,7 +15,7 @@ from ..nn.mlp import MLP
 from ..nn.normalization import BatchNorm
 from ..nn.parameter import PREDICT, Mode
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 from .lr import LR
 
 
@@ -104,8 +104,16 @@ class NFM(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.0003, "l2": 0.03},
+        "click": {
+            "learning_rate": 0.0003,
+            "l2": 0.01,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.006},
+        },
+        "rating": {
+            "learning_rate": 0.0003,
+            "l2": 0.03,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.006},
+        },
         "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
     }
     check_settings = (

@@ -20,7 +20,7 @@ from ..nn.pairs import count_pairs, split_pairs, sum_into_fields
 from ..nn.parameter import PREDICT, Layer, Mode, Parameter, add_grads
 from ..nn.pooling import FieldEmbedding
 from ..nn.types import Array, Count, Example, Fraction, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 
 ProductName: TypeAlias = Literal["inner", "rank_one", "outer", "kernel"]
 
@@ -265,8 +265,8 @@ class PNN(Model):
         # END SOLUTION
 
     tasks: ClassVar = {
-        "click": {"learning_rate": 0.0003, "l2": 0.01},
-        "rating": {"learning_rate": 0.001, "l2": 0.03},
+        "click": {"learning_rate": 0.0003, "l2": 0.01, "with_prior": WITH_PRIOR},
+        "rating": {"learning_rate": 0.001, "l2": 0.03, "with_prior": WITH_PRIOR},
         "ranking": {**RANKING, "learning_rate": 0.003, "l2": 0.01},
     }
     check_settings = (

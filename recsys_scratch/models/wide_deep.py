@@ -21,7 +21,7 @@ from ..nn.parameter import PREDICT, Buffer, Mode
 from ..nn.pooling import FieldEmbedding
 from ..nn.stacking import Stack
 from ..nn.types import Array, Count, Fraction, Ids, NonNegative, Positive, Rng, Widths
-from .base import RANKING, Model
+from .base import RANKING, WITH_PRIOR, Model
 from .lr import LR
 
 Crosses: TypeAlias = tuple[tuple[str, ...], ...] | Literal["auto"] | None
@@ -172,8 +172,20 @@ class WideDeep(Model):
         return [FTRL([table], self.wide_learning_rate, self.wide_l1, batch_size=batch_size)]
 
     tasks: ClassVar = {
-        "click": {"optimizer": "adagrad", "quantiles": 100, "learning_rate": 0.01, "l2": 0.01},
-        "rating": {"optimizer": "adagrad", "quantiles": 100, "learning_rate": 0.01, "l2": 0.03},
+        "click": {
+            "optimizer": "adagrad",
+            "quantiles": 100,
+            "learning_rate": 0.01,
+            "l2": 0.01,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.02},
+        },
+        "rating": {
+            "optimizer": "adagrad",
+            "quantiles": 100,
+            "learning_rate": 0.01,
+            "l2": 0.03,
+            "with_prior": WITH_PRIOR | {"learning_rate": 0.02},
+        },
         "ranking": {
             "optimizer": "adagrad",
             "quantiles": 100,

@@ -79,6 +79,13 @@ class UserHistory(NamedTuple):
     negatives: Ids | None = None  # (N,): a negative sample for each event, if they are drawn
 
 
+class Negatives(NamedTuple):
+    """C sampled items that all the rows of a batch share."""
+
+    items: "Batch"  # their own fields
+    log_q: Array  # (C,): the log of how often each is expected in such a draw
+
+
 @dataclass(eq=False)
 class Batch:
     """B sparse feature vectors, each as S slots of (feature id, value x).
@@ -92,6 +99,7 @@ class Batch:
     field_of_slot: Ids | None = None  # (S,); None when each field has one slot
     labels: Array | None = None  # in training: (B,), or (B, L) for several labels
     history: UserHistory | None = None
+    negatives: Negatives | None = None  # under loss=softmax, for a model that `shares_negatives`
 
     def __post_init__(self) -> None:
         self.lookup = Lookup(self.ids)

@@ -73,6 +73,7 @@ class Embedding(Layer):
     """Gives each slot of a batch the vector e = x v.  Batch -> (B, S, K)"""
 
     l2 = l2_table = 0.0  # see `regularise`
+    prior: Array | None = None  # (N,): a further l2 for each row, which is larger for a rare one
 
     def __init__(self, layout: Layout, size: int, rng: Rng, std: float = 0.01) -> None:
         reserve_weights(layout.n_rows, size)
@@ -80,7 +81,7 @@ class Embedding(Layer):
         rng.standard_normal(dtype=np.float32, out=vectors)
         vectors *= std
         vectors[[PADDING, *layout.offsets]] = 0  # an unknown value starts as no evidence
-        ends = layout.offsets + layout.sizes
+        self.layout, ends = layout, layout.offsets + layout.sizes
         self.table = Table(vectors, dict(enumerate(map(slice, layout.offsets, ends))))
 
     def forward(self, batch: Batch) -> tuple[Array, Any]:
@@ -94,9 +95,10 @@ class Embedding(Layer):
         self.table.add_grad(embedding_backward(dv, lookup_cache))
 
     def penalties(self, batch: Batch) -> Iterator[L2]:
-        if self.l2:
-            counts = batch.lookup.counts[:, None].astype(self.table.value.dtype)
-            yield L2(self.table, counts * (self.l2 / len(batch)), batch.lookup.rows)  # eq. 3.9
+        if self.l2 or self.prior is not None:
+            rows, counts = batch.lookup.rows, batch.lookup.counts.astype(self.table.value.dtype)
+            strength = self.l2 if self.prior is None else self.l2 + self.prior.take(rows)
+            yield L2(self.table, (counts * (strength / len(batch)))[:, None], rows)  # eq. 3.9
         if self.l2_table:
             yield L2(self.table, self.l2_table)  # eq. 3.9
 
@@ -115,4 +117,5 @@ def regularise(model: Layer, l2: NonNegative = 0.0, l2_table: NonNegative = 0.0)
     `l2_table` charges for every row at every step, which suits small tables.
     """
     for layer in model.parts(Embedding):
-        layer.l2, layer.l2_table = l2, l2_table
+        has_own_prior = isinstance(layer, FeatureWeights) and layer.prior is not None
+        layer.l2, layer.l2_table = 0.0 if has_own_prior else l2, l2_table

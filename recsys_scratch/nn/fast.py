@@ -1,6 +1,7 @@
 """Every speed trick in the package. Each function's docstring gives the plain NumPy it equals."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -59,6 +60,34 @@ def expit(x: Array) -> Array:
     """`sigmoid(x)[0]`, under SciPy's name: σ(x) with no cache."""
     with np.errstate(over="ignore"):  # 1 / inf is 0, which is right
         return 1 / (1 + np.exp(-x))
+
+
+def solve_updated(G: Array, U: Array) -> Array:
+    """`np.linalg.solve(G + U.T @ U, U.sum(axis=0))` for each U.  (K, K), (B, L, K) -> (B, K)"""
+    _, L, K = U.shape
+    if L >= K:
+        return np.linalg.solve(G + U.mT @ U, U.sum(axis=1)[..., None])[..., 0]
+    # By Woodbury's identity, a system of L equations does in place of one of K.
+    V = (U.reshape(-1, K) @ _inverse(G.tobytes(), G.dtype.char, K)).reshape(U.shape)
+    c = np.linalg.solve(V @ U.mT + np.eye(L, dtype=U.dtype), np.ones(L, U.dtype))
+    return (c[:, None] @ V)[:, 0]
+
+
+@lru_cache(maxsize=1)
+def _inverse(matrix: bytes, dtype: str, size: int) -> Array:
+    return np.linalg.inv(np.frombuffer(matrix, dtype).reshape(size, size))
+
+
+def invert_positive_definite(A: Array) -> Array:
+    """`np.linalg.inv(A)` for a symmetric, positive definite A, by halves in A's own precision."""
+    if (half := len(A) // 2) < 128:
+        return np.linalg.inv(A)
+    top, B = invert_positive_definite(A[:half, :half]), A[:half, half:]
+    inverse, C = np.empty_like(A), top @ B
+    inverse[half:, half:] = bottom = invert_positive_definite(A[half:, half:] - B.T @ C)
+    inverse[:half, half:] = corner = -C @ bottom
+    inverse[half:, :half], inverse[:half, :half] = corner.T, top - corner @ C.T
+    return inverse
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:

@@ -84,6 +84,46 @@ def bpr_loss_example(rng: Rng) -> Example:
     return {"z_pos": rng.normal(size=5), "z_neg": rng.normal(size=5)}
 
 
+class SampledSoftmaxCache(NamedTuple):
+    p_pos: Array  # (B,), the probability given to the positive
+    p_neg: Array  # (B, C), and to each negative
+
+
+def sampled_softmax(
+    z_pos: Array, z_neg: Array, *, log_q: Array
+) -> tuple[Array, SampledSoftmaxCache]:
+    """Mean of -log P(the positive is chosen), among C negatives.  (B,), (B, C), (C,) -> ()
+
+    log_q is the log of the number of times that each negative is expected in the draw.
+    """
+    # BEGIN SOLUTION
+    s = z_neg - log_q  # eq. 4.13
+    m = np.maximum(z_pos, s.max(axis=1))  # subtracted, so that no exp overflows
+    e_pos, e_neg = np.exp(z_pos - m), np.exp(s - m[:, None])
+    total = e_pos + e_neg.sum(axis=1)
+    loss = (np.log(total) + m - z_pos).mean()  # eq. 4.14
+    return loss, SampledSoftmaxCache(e_pos / total, e_neg / total[:, None])
+    # END SOLUTION
+
+
+def sampled_softmax_backward(dloss: float, cache: SampledSoftmaxCache) -> tuple[Array, Array]:
+    """Gradients of z_pos and z_neg.  () -> (B,), (B, C)"""
+    p_pos, p_neg = cache
+    # BEGIN SOLUTION
+    dz_pos = dloss / len(p_pos) * (p_pos - 1)  # eq. 4.15
+    dz_neg = dloss / len(p_pos) * p_neg  # eq. 4.15
+    return dz_pos, dz_neg
+    # END SOLUTION
+
+
+def sampled_softmax_example(rng: Rng) -> Example:
+    return {
+        "z_pos": rng.normal(size=5),
+        "z_neg": rng.normal(size=(5, 4)),
+        "log_q": rng.normal(size=4),
+    }
+
+
 class Loss(Protocol):
     """The last layer of training: logits and labels in, one number out."""
 
@@ -115,3 +155,29 @@ class BprLoss:
 
     def backward(self, dloss: float, cache: BprCache) -> Array:
         return np.column_stack(bpr_loss_backward(dloss, cache)).ravel()
+
+
+class SoftmaxLoss(NamedTuple):
+    """For a batch in which each positive is followed by its own C negatives."""
+
+    log_q: Array  # (C,)
+
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, SampledSoftmaxCache]:
+        z = z.reshape(-1, 1 + len(self.log_q))
+        return sampled_softmax(z[:, 0], z[:, 1:], log_q=self.log_q)
+
+    def backward(self, dloss: float, cache: SampledSoftmaxCache) -> Array:
+        return np.column_stack(sampled_softmax_backward(dloss, cache)).ravel()
+
+
+class ShiftedLoss(NamedTuple):
+    """A loss of the logits plus a fixed offset, which leaves the gradient's form as it is."""
+
+    loss: Loss
+    offset: Array  # (B,)
+
+    def forward(self, z: Array, *, y: Array) -> tuple[Array, Any]:
+        return self.loss.forward(z + self.offset, y=y)
+
+    def backward(self, dloss: float, cache: Any) -> Array:
+        return self.loss.backward(dloss, cache)

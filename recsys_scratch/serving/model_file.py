@@ -164,7 +164,7 @@ def _catalogue(header: Header, arrays: Mapping[str, Array]) -> Catalogue:
     if names.titles and len(names.titles) != len(items):
         raise ValueError("the titles aren't one for each item")
     lists = [field for field in encoder.schema.fields if field.kind == "multi"]
-    has_numbers = any(field.kind == "numeric" for field in encoder.schema.fields)
+    has_numbers = any(field.kind == "numeric" for field in encoder.layout.fields)
 
     def rows(side: str) -> Features:
         bags = (
@@ -185,5 +185,5 @@ def _catalogue(header: Header, arrays: Mapping[str, Array]) -> Catalogue:
         arrays["popularity"],
         Interactions(arrays["trained"], len(names.items)),
         Interactions(arrays["seen"], len(names.items)),
-        Events(*(arrays[f"events/{f.name}"] for f in fields(Events))) if encoder.history else None,
-    )
+        Events(*(arrays[f"events/{f.name}"] for f in fields(Events))) if encoder.timed else None,
+    ).counting(encoder)

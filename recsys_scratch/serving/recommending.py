@@ -8,8 +8,7 @@ import pandas as pd
 
 from ..data import cells
 from ..data.catalogue import Catalogue
-from ..data.features import Features, RaggedArray
-from ..data.histories import with_histories
+from ..data.features import Features
 from ..data.interactions import Interactions
 from ..errors import InputError, warn
 from ..nn.types import Array, Ids
@@ -42,7 +41,7 @@ def for_everyone(fitted: Fitted, k: int, repeats: bool | None) -> pd.DataFrame:
 
 
 def for_items(fitted: Fitted, liked: Iterable[Any], k: int, repeats: bool | None) -> pd.DataFrame:
-    """A list for a new user: the mean logits of the known users who are most like them."""
+    """A list for a new user, by the model's own rule for one if it has such a rule."""
     catalogue = _catalogue_of(fitted, k)
     texts = _item_texts(catalogue, liked)
     numbers = catalogue.names.item_index.find(texts)
@@ -52,7 +51,17 @@ def for_items(fitted: Fitted, liked: Iterable[Any], k: int, repeats: bool | None
         return _popular(catalogue, items, k)
     if new_items := [text for text, number in zip(texts, numbers, strict=True) if number < 0]:
         warn(f"These items have no training rows, and are left out: {', '.join(new_items[:10])}.")
-    users, their_items = catalogue.trained.pairs()
+    described = catalogue.item_rows.only(catalogue.item_fields).batch()
+    z = fitted.model.fold_in(described.ids[items, 0], described)
+    if z is None:
+        z = _logits_of_neighbours(fitted, catalogue, numbers[numbers >= 0])
+    top = _best_but(z, items[:0] if _repeats(fitted, repeats) else items, k)
+    return catalogue.names.table(top, score=fitted.task.link(z[top].astype(np.float64)))
+
+
+def _logits_of_neighbours(fitted: Fitted, catalogue: Catalogue, liked: Ids) -> Array:
+    """The mean logits of the known users who are most like one who likes these items."""
+    (users, their_items), items = catalogue.trained.pairs(), np.unique(liked)
     n_users = len(catalogue.user_rows)
     shared = np.bincount(users[np.isin(their_items, items)], minlength=n_users)[:n_users]
     cosine = shared / np.sqrt(np.bincount(users, minlength=n_users)[:n_users].clip(1))
@@ -66,13 +75,11 @@ def for_items(fitted: Fitted, liked: Iterable[Any], k: int, repeats: bool | None
     signals = [preference] if fitted.encoder.schema.target else [preference, cosine[near]]
     similarity = sum(s / (s.std() or 1) for s in signals)
     rows = catalogue.user_rows.take(near[np.argsort(-similarity, kind="stable")[:N_NEIGHBOURS]])
-    if fitted.encoder.history:  # the items are the new user's history, in the order given
-        latest = numbers[numbers >= 0][-fitted.encoder.history :]
-        spans = RaggedArray(latest, np.zeros(len(rows), int), np.full(len(rows), len(latest)))
-        rows = with_histories(rows, spans, fitted.encoder, catalogue.item_rows)
-    mean = _all_logits(fitted, catalogue, rows, np.arange(catalogue.n_items)).mean(axis=0)
-    top = _best_but(mean, items[:0] if _repeats(fitted, repeats) else items, k)
-    return catalogue.names.table(top, score=fitted.task.link(mean[top]))
+    if fitted.encoder.timed:  # the items are the new user's history, in the order given
+        catalogue = catalogue.with_newcomer(liked, fitted.encoder)
+        newcomer, now = np.full(len(rows), len(catalogue.names.users)), np.full(len(rows), np.inf)
+        rows = catalogue.with_histories(rows, newcomer, now, fitted.encoder)
+    return _all_logits(fitted, catalogue, rows, np.arange(catalogue.n_items)).mean(axis=0)
 
 
 def similar_items(fitted: Fitted, item: Any, k: int) -> pd.DataFrame:

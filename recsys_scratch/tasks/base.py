@@ -12,6 +12,7 @@ from ..data.examples import Examples
 from ..data.features import Features
 from ..data.interactions import Interactions
 from ..models import Model
+from ..nn.batch import Negatives
 from ..nn.losses import Loss
 from ..nn.types import Array, Ids, Mask, Rng
 from .row_intervals import Interval
@@ -93,11 +94,16 @@ class Task(ABC):
     def draw(self, rows: Examples, rng: Rng) -> Draw:
         return self.rows_alone(rows)
 
+    def shared_draw(self, rng: Rng) -> Callable[[], Negatives] | None:
+        """Draws the negatives for a batch, if the loss can share them."""
+        return None
+
     @abstractmethod
     def scorer(self, model: Model) -> Any: ...
 
     @abstractmethod
     def test(self, rows: Examples, negatives: int | Interactions | None = None) -> Evaluation: ...
 
-    def validation(self, rows: Examples) -> Evaluation:
+    def validation(self, rows: Examples, by_product: bool = False) -> Evaluation:
+        """`by_product` says that the scorer ranks a catalogue cheaply, by a matrix product."""
         return self.test(rows)

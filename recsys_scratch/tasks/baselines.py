@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SHRINKAGES = (0.5, 1, 2, 4, 8, 16, 64)
 NEIGHBOURS = (25, 100, 400)
-KNN_MAX_ITEMS = 30_000
+KNN_MAX_ITEMS = 200_000
 KNN_MAX_PAIRS = 2e9  # the sum over users of their item count squared
 
 
@@ -85,8 +85,9 @@ class OwnItems:
         self.ties = catalogue.popularity / (catalogue.popularity.max() + 1)
 
     def __call__(self, rows: Examples, items: Ids) -> Array:
-        scores = self.counts[rows.users.clip(max=self.counts.shape[0] - 1)].toarray() + self.ties
-        return np.take_along_axis(scores, np.atleast_2d(items), axis=1)
+        counts = self.counts[rows.users.clip(max=self.counts.shape[0] - 1)]
+        own = _entries(counts, items) if items.ndim == 2 else counts[:, items].toarray()
+        return own + self.ties[items]
 
 
 class ItemKNN:
@@ -98,16 +99,29 @@ class ItemKNN:
         n_items, k = neighbours.shape
         self.interactions = _matrix(pairs)
         targets = np.arange(n_items).repeat(k)
-        self.weights = csr_array(
-            (similarity.ravel(), (neighbours.ravel(), targets)), (n_items,) * 2
-        )
+        weights = csr_array((similarity.ravel(), (targets, neighbours.ravel())), (n_items,) * 2)
+        weights.eliminate_zeros()
+        self.of_candidate, self.weights = weights, weights.T.tocsr()
+        self.asked, self.asked_weights = np.arange(n_items), self.weights
 
     def __call__(self, rows: Examples, items: Ids) -> Array:
-        users = rows.users.clip(
-            max=self.interactions.shape[0] - 1
-        )  # the last row is empty, for new users
-        scores = (self.interactions[users] @ self.weights).toarray()  # eq. 1.13
-        return np.take_along_axis(scores, np.atleast_2d(items), axis=1)
+        n_users = self.interactions.shape[0]  # the last row is empty, for new users
+        own = self.interactions[rows.users.clip(max=n_users - 1)]
+        if items.ndim == 2:
+            return _entries(own @ self.weights, items)  # eq. 1.13
+        if not np.array_equal(items, self.asked):  # a ranking asks for the same items many times
+            self.asked, self.asked_weights = items, self.of_candidate[items].T.tocsr()
+        return (own @ self.asked_weights).toarray()
+
+
+def _entries(matrix: "csr_array", columns: Ids) -> Array:
+    """Of each row, the entries in its own columns.  (R, C) -> (R, C)"""
+    if matrix.shape[0] * matrix.shape[1] < 30 * (matrix.nnz + columns.size):
+        return np.take_along_axis(matrix.toarray(), columns, axis=1)
+    if columns.shape[1] > 1:
+        matrix.sort_indices()
+    rows = np.arange(len(columns)).repeat(columns.shape[1])
+    return np.asarray(matrix[rows, columns.ravel()]).reshape(columns.shape)
 
 
 def _matrix(pairs: Interactions) -> "csr_array":
@@ -132,15 +146,18 @@ def nearest_items(pairs: Interactions, k: int, shrinkage: float = 10) -> tuple[I
     neighbours, similarities = [], []
     for start in range(0, pairs.n_items, 256):
         block = np.arange(start, min(start + 256, pairs.n_items))
-        # eq. 1.1
-        cosine = (by_item[block] @ interactions).toarray() / (
-            norms[block, None] * norms + shrinkage
-        )
-        cosine[block - start, block] = 0
+        shared = by_item[block] @ interactions  # only the pairs that have a user in common
+        lengths = np.diff(shared.indptr)
+        filled = np.arange(max(k, lengths.max())) < lengths[:, None]
+        others, counts = np.zeros(filled.shape, np.int32), np.zeros(filled.shape, np.float32)
+        others[filled], counts[filled] = shared.indices, shared.data
+        cosine = counts / (norms[block, None] * norms[others] + shrinkage)  # eq. 1.1
+        cosine[others == block[:, None]] = 0
         top = np.argpartition(-cosine, k - 1, axis=1)[:, :k]
         order = np.argsort(-np.take_along_axis(cosine, top, axis=1), axis=1, kind="stable")
-        neighbours.append(np.take_along_axis(top, order, axis=1))
-        similarities.append(np.take_along_axis(cosine, neighbours[-1], axis=1))
+        top = np.take_along_axis(top, order, axis=1)
+        neighbours.append(np.take_along_axis(others, top, axis=1))
+        similarities.append(np.take_along_axis(cosine, top, axis=1))
     return np.vstack(neighbours), np.vstack(similarities)
 
 
@@ -149,7 +166,7 @@ def fit_baselines(task: Task, train: Examples, valid: Examples) -> dict[str, Any
 
     Without validation rows, those that have a setting to choose are left out.
     """
-    measure = task.validation(valid).measure
+    measure = task.validation(valid, by_product=True).measure
 
     def best(candidates: Iterable[Any]) -> Any:
         return min(candidates, key=lambda c: as_loss(task.monitor, measure(c)[task.monitor]))

@@ -1,5 +1,6 @@
 """The ranking task: implicit feedback, with sampled negatives."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -10,13 +11,16 @@ from ..data.features import Features
 from ..data.interactions import NO_ITEM, Interactions
 from ..errors import InputError
 from ..models import Model
-from ..nn.losses import BprLoss, LogLoss
+from ..nn.batch import Negatives
+from ..nn.losses import BprLoss, LogLoss, Loss, SoftmaxLoss
 from ..nn.types import Array, Count, Ids, Rng
 from .base import Draw, Evaluation, Targets, Task
 from .ranking_evaluation import ItemScorer, RankingEvaluation
 from .scoring import catalogue_logits, item_logits
 
-VALIDATION_NEGATIVES = 100  # ranking the whole catalogue after each epoch would outlast the epoch
+VALIDATION_NEGATIVES = 100  # where ranking the whole catalogue would outlast the epoch
+VALIDATION_SCORES = 5e7  # about the most that a product computes after each epoch
+FEWEST_VALIDATED = 2000  # rows, if they must be thinned for that
 
 
 class Ranking(Task):
@@ -28,14 +32,38 @@ class Ranking(Task):
         self,
         targets: Targets,
         catalogue: Catalogue,
-        loss: Literal["log", "bpr"] = "log",
+        loss: Literal["log", "bpr", "softmax"] = "log",
         negatives: Count = 4,
+        shared_negatives: Count = 256,
+        valid_negatives: Count | None = None,
         repeats: bool = False,
     ) -> None:
         self.targets, self.catalogue, self.repeats = targets, catalogue, repeats
-        self.pairwise, self.negatives = loss == "bpr", negatives
-        self.criterion = BprLoss() if self.pairwise else LogLoss()
-        self.base_logit = 0.0 if self.pairwise else -float(np.log(negatives))
+        self.loss, self.negatives, self.shared_negatives = loss, negatives, shared_negatives
+        self.valid_negatives = valid_negatives
+        uniform = np.broadcast_to(np.float32(np.log(negatives / catalogue.n_items)), negatives)
+        criteria: dict[str, Loss] = {
+            "log": LogLoss(),
+            "bpr": BprLoss(),
+            "softmax": SoftmaxLoss(uniform),
+        }
+        self.criterion = criteria[loss]
+        self.base_logit = -float(np.log(negatives)) if loss == "log" else 0.0
+
+    def shared_draw(self, rng: Rng) -> Callable[[], Negatives] | None:
+        """Items are drawn by the root of their popularity, which log q corrects for."""
+        if self.loss != "softmax":
+            return None
+        catalogue, n = self.catalogue, self.shared_negatives
+        q = np.sqrt(catalogue.popularity) / np.sqrt(catalogue.popularity).sum()
+        ends, log_q = q.cumsum()[:-1], np.log(n * q).astype(np.float32)
+        described = catalogue.item_rows.only(catalogue.item_fields)
+
+        def draw() -> Negatives:
+            items = ends.searchsorted(rng.random(n))
+            return Negatives(described.take(items).batch(), log_q[items])
+
+        return draw
 
     def draw(self, rows: Examples, rng: Rng) -> Draw:
         drawn = self.catalogue.trained.sample_unseen(rows.users, self.negatives, rng)
@@ -43,9 +71,11 @@ class Ranking(Task):
         if not len(source):
             raise InputError("Every user has seen every item, so there is nothing to rank.")
         negatives = drawn[source, nth]
-        if self.pairwise:  # an example is two rows: a positive, then its negative
-            items = np.column_stack([rows.items[source], negatives])
-            y = np.broadcast_to(np.array([1, 0], np.float32), items.shape)
+        if self.loss != "log":  # an example is a positive row, then its negative or negatives
+            width = 1 if self.loss == "bpr" else self.negatives
+            source = source[::width]
+            items = np.column_stack([rows.items[source], negatives.reshape(-1, width)])
+            y = np.broadcast_to(np.eye(1, 1 + width, dtype=np.float32), items.shape)
         else:
             items = np.append(rows.items, negatives)[:, None]
             source = np.append(np.arange(len(rows)), source)
@@ -69,6 +99,12 @@ class Ranking(Task):
     def test(self, rows: Examples, negatives: int | Interactions | None = None) -> Evaluation:
         return RankingEvaluation(rows, self.catalogue, self.catalogue.seen, negatives, self.repeats)
 
-    def validation(self, rows: Examples) -> Evaluation:
-        seen = self.catalogue.trained
-        return RankingEvaluation(rows, self.catalogue, seen, VALIDATION_NEGATIVES, self.repeats)
+    def validation(self, rows: Examples, by_product: bool = False) -> Evaluation:
+        """The full catalogue, which is what tests report, where an epoch can afford it."""
+        catalogue, negatives = self.catalogue, self.valid_negatives
+        most = int(VALIDATION_SCORES // catalogue.n_items)
+        if not negatives and by_product and most >= min(len(rows), FEWEST_VALIDATED):
+            rows = rows.take(np.sort(np.random.default_rng(0).permutation(len(rows))[:most]))
+        elif not negatives and len(rows) * catalogue.n_items > 20 * len(catalogue.trained.keys):
+            negatives = VALIDATION_NEGATIVES
+        return RankingEvaluation(rows, catalogue, catalogue.trained, negatives, self.repeats)

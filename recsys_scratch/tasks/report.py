@@ -3,10 +3,10 @@
 import html
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
+from ..nn.types import Array
 from .base import Evaluation, Metrics
 from .row_intervals import Interval
 
@@ -23,9 +23,8 @@ class Report(Mapping[str, float | None]):
     notes: list[str]
 
     @classmethod
-    def of(cls, test: Evaluation, scorers: Mapping[str, Any], protocol: str) -> "Report":
-        """The first scorer is the model's, and the others are baselines."""
-        outcomes = {name: test.outcomes(scorer) for name, scorer in scorers.items()}
+    def of(cls, test: Evaluation, outcomes: Mapping[str, Array], protocol: str) -> "Report":
+        """The first outcomes are the model's, and the others are baselines'."""
         measured = {name: test.metrics(found) for name, found in outcomes.items()}
         intervals = {name: test.intervals(found) for name, found in outcomes.items()}
         model = next(iter(measured))

@@ -36,9 +36,15 @@ class Epoch:
 
 
 def draw_epoch(
-    sampling: Sampling | None, task: Task, rows: Examples, batch_size: int, rng: Rng
+    sampling: Sampling | None,
+    task: Task,
+    rows: Examples,
+    batch_size: int,
+    rng: Rng,
+    shares_negatives: bool = False,
 ) -> Epoch:
-    draw = task.rows_alone(rows) if sampling in ROWS_ALONE else task.draw(rows, rng)
+    shared = task.shared_draw(rng) if shares_negatives else None
+    draw = task.rows_alone(rows) if shared or sampling in ROWS_ALONE else task.draw(rows, rng)
     if sampling in GROUPED_BY:
         parts = grouped_parts(rows.features.ids[draw.rows, GROUPED_BY[sampling]], batch_size, rng)
     else:
@@ -46,6 +52,8 @@ def draw_epoch(
 
     def make(part: Ids) -> Batch:
         features, labels = draw.take(part)
-        return features.batch(labels, rng if sampling == "next_item" else None)
+        batch = features.batch(labels, rng if sampling == "next_item" else None)
+        batch.negatives = shared() if shared else None
+        return batch
 
     return Epoch(parts, make)

@@ -77,6 +77,8 @@ def logits(model: Model, rows: Features) -> Array:
     with np.errstate(all="ignore"):  # a score that isn't finite is reported below
         for chunk, batch in batches(model, rows):
             z[chunk], _ = model.forward(batch, PREDICT)
+            if start := model.linear_start:
+                z[chunk] = start.gain.value * z[chunk] + start.fixed(batch)
     return _finite(z)
 
 
@@ -92,16 +94,26 @@ def item_logits(model: Model, catalogue: Catalogue, rows: Features, items: Ids) 
     return logits(model, catalogue.with_items(repeated, items.ravel())).reshape(items.shape)
 
 
+def scores_by_product(model: Model, catalogue: Catalogue | None) -> bool:
+    if catalogue is None or catalogue.counts or type(model).item_scorer is Model.item_scorer:
+        return False
+    an_item = catalogue.item_rows.take(np.zeros(1, int)).only(catalogue.item_fields)
+    return model.item_scorer(an_item.batch()) is not None
+
+
 def catalogue_logits(
     model: Model, catalogue: Catalogue, items: Ids | None = None
 ) -> Callable[[Features], Array]:
     """A function from rows to their scores for these items, or all, until the weights change."""
     chosen = np.arange(catalogue.n_items) if items is None else items
-    product = model.item_scorer(
-        catalogue.item_rows.take(chosen).only(catalogue.item_fields).batch()
-    )
+    of_items = catalogue.item_rows.take(chosen).only(catalogue.item_fields).batch()
+    product = None if catalogue.counts else model.item_scorer(of_items)
 
     def score(rows: Features) -> Array:
+        if product and (start := model.linear_start):
+            own_item, batch = rows.only(catalogue.item_fields).batch(), rows.batch()
+            fixed = (start.fixed(batch) - start.fixed(own_item))[:, None] + start.fixed(of_items)
+            return _finite(start.gain.value * product(batch) + fixed)
         if product:
             return _finite(product(rows.batch()))
         return item_logits(

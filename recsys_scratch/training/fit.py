@@ -7,26 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.cold_start import with_unknown_item_copies
+from ..data.cold_start import with_unknown_copies
 from ..data.encoded_split import EncodedSplit
 from ..data.examples import Examples
 from ..errors import InputError
-from ..models import Model, model_name
+from ..models import LR, Model, model_name
 from ..models.base import Pretrainable, prepare_all
 from ..models.contract import output_fault
 from ..nn.batch import Layout, TrainingSet
 from ..nn.embedding import Embedding, regularise
+from ..nn.linear_start import LinearStart
 from ..nn.memory import counting_weights
 from ..nn.optimizers import OPTIMIZERS, Optimizer
 from ..nn.parameter import PREDICT, Table
 from ..nn.types import Rng
 from ..tasks import TASKS, Metrics, Targets, Task
 from ..tasks.sampling import draw_epoch
+from ..tasks.scoring import scores_by_product
 from . import settings
 from .fitted import Fitted
 from .history import History
 from .loop import Schedule, Trainer
 from .memory import require_room_for_a_step, require_room_for_an_epoch
+from .prior import Prior, with_best_gain
 from .vectors import put_vectors
 
 
@@ -68,18 +71,20 @@ def _train(
     chosen = settings.resolve(model_type, task_name, given)
     task = settings.build(TASKS[task_name], chosen, Targets.of(rows.train.y), rows.catalogue)
     schedule = settings.build(Schedule, chosen)
-    validation = task.validation(rows.valid)
-    if len(rows.valid) and model_type.sampling is not None:
-        validation.require(task.monitor)
     model, rng = new_model(model_type, chosen, encoder.layout)
     _require_use(model, given)
 
     examples = rows.train
-    if model.parts(Embedding):  # which has an unknown item to train
-        examples = with_unknown_item_copies(examples, rows.new_item_rows, encoder.layout)
+    if model.parts(Embedding):  # which has unknown rows to train
+        examples = with_unknown_copies(examples, rows.newcomers, encoder.layout)
     n_examples = len(examples) * (1 + chosen.get("negatives", 0))
     require_room_for_an_epoch(n_examples)
     prepare(model, task, examples, schedule.batch_size, rng)
+    if model.sampling is not None:
+        settings.build(Prior, chosen).apply(model, task, examples, encoder)
+    validation = task.validation(rows.valid, scores_by_product(model, rows.catalogue))
+    if len(rows.valid) and model.sampling is not None:
+        validation.require(task.monitor)
     two_rows = examples.features.take(np.zeros(2, int)).batch()
     if fault := output_fault(model.forward(two_rows, PREDICT), len(two_rows)):
         raise InputError(f"{model_type.__name__}.forward won't do. {fault}")
@@ -103,7 +108,11 @@ def _train(
     def validate() -> Metrics:
         for table in tables:
             table.average_unknown_rows(untrained)
-        return validation.measure(scorer) if len(rows.valid) else {task.monitor: None}
+        if not len(rows.valid):
+            return {task.monitor: None}
+        if model.linear_start:
+            return with_best_gain(model, task, rows.valid)
+        return validation.measure(scorer)
 
     if model.sampling is None:  # `prepare` has solved it
         solved = {"loss": None, "seconds": time.perf_counter() - began, **validate()}
@@ -120,7 +129,10 @@ def new_model(
     """The model as its seed starts it, and the source of all further randomness."""
     rng = np.random.default_rng(chosen["seed"])
     with counting_weights():
-        return settings.build(model_type, chosen, layout, rng), rng
+        model = settings.build(model_type, chosen, layout, rng)
+    if chosen.get("linear_start") and not model.parts(LR):
+        model.linear_start = LinearStart(layout.n_rows)
+    return model, rng
 
 
 def _require_use(model: Model, given: Mapping[str, Any]) -> None:
@@ -140,7 +152,7 @@ def prepare(model: Model, task: Task, rows: Examples, batch_size: int, rng: Rng)
         rows.features.ids,
         task.labels(rows.y),
         task.base_logit,
-        lambda: draw_epoch(model.sampling, task, rows, batch_size, rng),
+        lambda: draw_epoch(model.sampling, task, rows, batch_size, rng, model.shares_negatives),
     )
     prepare_all(model, train)
 

@@ -49,8 +49,9 @@ class Trainer:
 
     def run_epoch(self, rows: Examples, title: str = "") -> float:
         """Forward, backward and a step for each batch. Returns the mean loss."""
+        model, size = self.model, self.schedule.batch_size
         batches = draw_epoch(
-            self.model.sampling, self.task, rows, self.schedule.batch_size, self.rng
+            model.sampling, self.task, rows, size, self.rng, model.shares_negatives
         )
         objective, mode, total = Objective(self.model, self.task.criterion), Mode(self.rng), 0.0
         with np.errstate(all="ignore"):  # a broken loss is reported below

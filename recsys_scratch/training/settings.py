@@ -20,11 +20,14 @@ from ..nn.optimizers import OPTIMIZERS
 from ..tasks import TASKS
 from ..tasks.sampling import ROWS_ALONE
 from .loop import Schedule
+from .prior import Prior
 
 Part = TypeVar("Part")
 # How to read text for a setting that has no annotation, by the type of its default.
 LIKE_DEFAULT: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str}
 LIKE_DEFAULT |= dict.fromkeys([tuple, list], tuple[int | float, ...])
+PENALTIES = {"l2", "l2_table", "frobenius"}  # giving one turns the prior off
+BINS = 32
 ANY_SCALAR = Annotated[int | float | bool | str | None, Field(union_mode="left_to_right")]
 
 
@@ -67,7 +70,7 @@ def _parts(model: type[Model], tasks: Iterable[str], optimizers: Iterable[str]) 
     """What takes settings in a fit of this model."""
     parts: list[Any] = [*(TASKS[task] for task in tasks), Run]
     if model.sampling is not None:
-        parts += [Descent, *(OPTIMIZERS[name] for name in optimizers), Schedule, regularise]
+        parts += [Descent, *(OPTIMIZERS[name] for name in optimizers), Schedule, regularise, Prior]
     if model.inputs != "ids":  # users and items are never dropped as rare
         parts.append(Encoder.fit)
     if issubclass(model, Pretrainable):
@@ -150,7 +153,7 @@ def for_first_stage(
 
     Its optimizer and penalties are its own defaults.
     """
-    shared = {*accepted_by(stage.model), *accepted_by(TASKS[task]), "seed"}
+    shared = {*accepted_by(stage.model), *accepted_by(TASKS[task]), *accepted_by(Prior), "seed"}
     shared &= resolve(stage.model, task, stage.settings).keys()
     schedule = {name: given[name] for name in accepted_by(Schedule) if name in given}
     return schedule | {name: chosen[name] for name in chosen if name in shared} | {**stage.settings}
@@ -161,12 +164,29 @@ def resolve(model: type[Model], task: str, given: Mapping[str, Any]) -> dict[str
     if task not in model.tasks:
         raise InputError(f"{model.__name__} serves {' and '.join(model.tasks)}, not {task}.")
     suited = dict(model.tasks[task])
+    with_prior = suited.pop("with_prior", {})
     for name in suited.keys() - names_for(model) if "tasks" in vars(model) else ():
         raise unknown(
             f"setting, for {model.__name__}.tasks, called", name, sorted(names_for(model))
         )
     if model.sampling == "pairwise":
-        suited.setdefault("loss", "bpr")
+        suited["loss"] = "bpr"
+    if "negatives" in given and suited.get("loss") == "softmax":  # which are each row's own
+        suited["loss"] = "log"
+    by_default = not given.keys() & PENALTIES
+    if task == "ranking":  # where it is tuned for the softmax alone
+        by_default &= given.get("loss", suited.get("loss")) == "softmax" and bool(with_prior)
+    if not given.get("prior", by_default):
+        suited["prior"] = 0.0
+    else:
+        suited |= with_prior
+        if "learning_rate" in given and "optimizer" in with_prior:  # a rate is for the usual one
+            del suited["optimizer"]
+    if "quantiles" in given and given.get("bins") and given["quantiles"]:
+        raise InputError("bins and quantiles are two ways to read numbers. Give one of them.")
+    suited.setdefault("bins", None if "quantiles" in given else BINS)
+    if given.get("bins", suited["bins"]):
+        suited["quantiles"] = None
     usual = suited.get("optimizer", Descent.optimizer)
     optimizer = given.get("optimizer", usual)
     if optimizer != usual:
@@ -188,6 +208,13 @@ def resolve(model: type[Model], task: str, given: Mapping[str, Any]) -> dict[str
 
 def unused(model: type[Model], chosen: Mapping[str, Any]) -> dict[str, str]:
     """The settings that would have no effect beside the chosen ones, each with the reason."""
-    of_sampling = ("loss", "negatives") if model.sampling in ROWS_ALONE else ()
-    reason = f"{model.__name__} is given no sampled negatives"
-    return dict.fromkeys(of_sampling, reason) | model.unused_settings(chosen)
+    if model.sampling in ROWS_ALONE:
+        reason = f"{model.__name__} is given no sampled negatives"
+        idle = dict.fromkeys(["loss", "negatives", "shared_negatives"], reason)
+    elif model.shares_negatives and chosen.get("loss") == "softmax":
+        idle = {"negatives": "under loss=softmax, a batch has shared_negatives instead"}
+    else:
+        idle = {"shared_negatives": "only mf shares negatives, under loss=softmax"}
+    if "loss" in chosen and "repeats" in chosen:
+        idle["linear_start"] = "ranking has no labels for a linear fit"
+    return idle | model.unused_settings(chosen)

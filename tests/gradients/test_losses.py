@@ -14,6 +14,8 @@ from recsys_scratch.nn.losses import (
     bpr_loss_backward,
     log_loss,
     log_loss_backward,
+    sampled_softmax,
+    sampled_softmax_backward,
     squared_error,
     squared_error_backward,
 )
@@ -52,3 +54,17 @@ def test_bpr_loss(seed):
 @pytest.mark.exercise("losses.bpr_loss_backward")
 def test_bpr_loss_backward(seed):
     check_operation(bpr_loss, bpr_loss_backward, seed=seed).require()
+
+
+@pytest.mark.exercise("losses.sampled_softmax")
+def test_sampled_softmax(seed):
+    # Each of two negatives stands for four items, so the positive is one among nine.
+    loss, _ = sampled_softmax(np.zeros(3), np.zeros((3, 2)), log_q=np.log([0.25, 0.25]))
+    assert_allclose(loss, np.log(9))
+    assert_allclose(sampled_softmax(np.zeros(1), np.array([[1000.0]]), log_q=np.zeros(1))[0], 1000)
+    check_operation(sampled_softmax, sampled_softmax_backward, seed=seed).require()
+
+
+@pytest.mark.exercise("losses.sampled_softmax_backward")
+def test_sampled_softmax_backward(seed):
+    check_operation(sampled_softmax, sampled_softmax_backward, seed=seed).require()

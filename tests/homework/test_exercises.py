@@ -101,13 +101,14 @@ def test_every_marked_region_is_an_exercise_and_every_model_has_all_kinds():
     assert regions == sum(exercise.kind != "debug" for exercise in course().values())
     for name in CHECKABLE:
         kinds = {exercise.kind for exercise in course().values() if exercise.model == name}
-        assert kinds == {"forward", "backward", "debug"}
+        closed_form = getattr(CHECKABLE[name], "sampling", "") is None
+        assert kinds == ({"forward"} if closed_form else {"forward", "backward", "debug"})
 
 
 @every_exercise
 def test_hints_come_in_steps_and_point_to_the_equations(exercise):
     assert len(exercise.hints) >= 2
-    assert exercise.kind == "debug" or "equation" in reading(exercise)
+    assert exercise.kind == "debug" or "equation" in reading(exercise) or " = " in exercise.task
 
 
 def test_the_notebooks_are_valid(handout):

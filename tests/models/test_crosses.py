@@ -60,7 +60,7 @@ def test_l1_removes_crosses():
 
 
 def test_the_usual_crosses_join_the_item_to_the_rest():
-    model = fit("wide_deep")
+    model = fit("wide_deep", bins=None)
     fields = model.encoder.schema.fields
     crossed = {frozenset(fields[f].name for f in cross) for cross in model.model.wide.crosses}
     assert crossed == {frozenset([a, b]) for a in ("user", "hour") for b in ("item", "tags")}
@@ -83,7 +83,7 @@ def test_crosses_may_be_written_in_several_ways():
 )
 def test_a_cross_that_cannot_be_made_is_refused(crosses, message):
     with pytest.raises(InputError, match=message):
-        fit("wide_deep", crosses=crosses)
+        fit("wide_deep", crosses=crosses, bins=None)
 
 
 def test_ftrl_trains_the_wide_table_and_adagrad_all_the_rest(monkeypatch):

@@ -198,7 +198,8 @@ OTHER_VALUES = {
     "rate_decay": 0.1, "l2": 0.5, "l2_table": 0.5, "optimizer": "adagrad", "seed": 1,
     "split_seed": 1, "min_count": 120, "monitor": "auc", "loss": "bpr", "negatives": 2,
     "split": "time", "quantiles": 3, "pretrain": False, "anneal": True, "history": 2,
-    "repeats": True,
+    "repeats": True, "prior": 7, "linear_start": False, "bins": 3, "counts": True,
+    "shared_negatives": 5, "valid_negatives": 2,
 }  # fmt: skip
 # For a model that has the other value already.
 OPPOSITES = {"bpr": "log", "tanh": "relu", "adagrad": "adam", "time": "random", False: True}
@@ -236,7 +237,9 @@ def test_each_setting_changes_the_result_or_is_refused(name, task):
         elif setting != "seed" or name in WITH_GRADIENTS:  # a closed form may draw nothing
             assert outcome(**{setting: other}) != usual, setting
     for setting, other in (OF_ANY_MODEL | others).items():
-        if setting not in settings:
+        if setting == "negatives" and "shared_negatives" in settings:  # it means loss=log
+            assert outcome(negatives=other) != usual
+        elif setting not in settings:
             with pytest.raises(InputError, match=setting):
                 outcome(**{setting: other})
 

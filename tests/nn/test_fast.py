@@ -24,7 +24,9 @@ def numbers(dtype, shape):
 
 
 def test_every_trick_is_tested():
-    tricks = [name for name, _ in inspect.getmembers(fast, inspect.isfunction)]
+    tricks = [
+        name for name, _ in inspect.getmembers(fast, inspect.isfunction) if name != "lru_cache"
+    ]
     tests = " ".join(globals())
     assert [name for name in tricks if f"test_{name}_" not in tests] == []
 
@@ -112,3 +114,17 @@ def test_flush_subnormals_leaves_integers_alone(dtype, data):
     before = data.draw(numbers(dtype, 9))
     fast.flush_subnormals(after := before.copy())
     assert_array_equal(after, before, strict=True)
+
+
+def test_invert_positive_definite_is_inv():
+    root = np.random.default_rng(0).normal(size=(700, 601))
+    A = root.T @ root + np.eye(601)
+    np.testing.assert_allclose(fast.invert_positive_definite(A), np.linalg.inv(A), atol=1e-12)
+
+
+@pytest.mark.parametrize("length", [1, 4, 9])
+def test_solve_updated_is_solve(length):
+    rng = np.random.default_rng(length)
+    U, root = rng.normal(size=(3, length, 5)), rng.normal(size=(9, 5))
+    plain = [np.linalg.solve(root.T @ root + u.T @ u, u.sum(axis=0)) for u in U]
+    np.testing.assert_allclose(fast.solve_updated(root.T @ root, U), plain)

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from recsys_scratch.nn.losses import BprCache, LossCache
+from recsys_scratch.nn.losses import BprCache, LossCache, SampledSoftmaxCache
 
 
 def log_sigmoid(value):
@@ -55,4 +55,24 @@ def bpr_loss_backward(dloss, cache):
         push = dloss * math.exp(log_sigmoid(-margin)) / len(cache.margin)
         dz_pos[i] -= push
         dz_neg[i] += push
+    return dz_pos, dz_neg
+
+
+def sampled_softmax(z_pos, z_neg, *, log_q):
+    total, p = 0.0, np.zeros((len(z_pos), 1 + len(log_q)))
+    for row in range(len(z_pos)):
+        scores = [z_pos[row], *(z - q for z, q in zip(z_neg[row], log_q, strict=True))]
+        log_sum = np.logaddexp.reduce(scores)
+        total += log_sum - z_pos[row]
+        p[row] = [np.exp(score - log_sum) for score in scores]
+    return np.float64(total / len(z_pos)), SampledSoftmaxCache(p[:, 0], p[:, 1:])
+
+
+def sampled_softmax_backward(dloss, cache):
+    p_pos, p_neg = cache
+    dz_pos, dz_neg = np.zeros_like(p_pos), np.zeros_like(p_neg)
+    for row in range(len(p_pos)):
+        for j in range(p_neg.shape[1]):
+            dz_neg[row, j] = dloss * p_neg[row, j] / len(p_pos)
+            dz_pos[row] -= dz_neg[row, j]
     return dz_pos, dz_neg

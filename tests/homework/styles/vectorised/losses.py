@@ -1,6 +1,6 @@
 import numpy as np
 
-from recsys_scratch.nn.losses import BprCache, LossCache
+from recsys_scratch.nn.losses import BprCache, LossCache, SampledSoftmaxCache
 
 
 def log_loss(z, *, y):
@@ -29,3 +29,14 @@ def bpr_loss(z_pos, z_neg):
 def bpr_loss_backward(dloss, cache):
     dmargin = dloss * (np.tanh(cache.margin / 2) - 1) / (2 * cache.margin.size)
     return dmargin, -dmargin
+
+
+def sampled_softmax(z_pos, z_neg, *, log_q):
+    scores = np.column_stack([z_pos, z_neg - log_q])
+    log_p = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+    return -log_p[:, 0].mean(), SampledSoftmaxCache(np.exp(log_p[:, 0]), np.exp(log_p[:, 1:]))
+
+
+def sampled_softmax_backward(dloss, cache):
+    dz_neg = cache.p_neg * (dloss / cache.p_neg.shape[0])
+    return -dz_neg.sum(axis=1), dz_neg
