@@ -120,4 +120,4 @@ if __name__ == "__main__":
         result |= {f"first step, {n} rows": measured("first_step", files[n]) for n in ROWS}
         result |= {f"predict, {n} rows": measured("predict", model, files[n]) for n in files}
     result |= {name: measured(name) for name in ("histories", "autorec")}
-    record("scale", "python -m benchmarks.scale", result, "duckdb", "pandas")
+    record("scale", "python -m benchmarks.scale", result, "pyarrow", "pandas")

@@ -1,5 +1,6 @@
 """Dividing rows into training, validation and test."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ SplitName: TypeAlias = Literal["random", "time", "last", "none"]
 SPLIT_DESCRIPTIONS = {"random": "random", "time": "by time", "last": "leave-last-out"}
 HELD_OUT_FRACTION = 0.1
 MOST_COPIES = 10
+FIRST_FIELDS = 12  # of a wide table, which are usually enough to tell all its rows apart
 
 
 class Split(NamedTuple):
@@ -55,7 +57,10 @@ def copied_rows(frame: pd.DataFrame, schema: Schema) -> Ids:
     column is shuffled. Repeats are copies if they are clearly more than that, or if chance
     leaves most rows unrepeated and no repeat differs in its target.
     """
-    columns, rows = _event_columns(frame, schema), np.arange(len(frame))
+    rows, some = np.arange(len(frame)), replace(schema, fields=schema.fields[:FIRST_FIELDS])
+    if some != schema and (first_copies(_event_columns(frame, some)) == rows).all():
+        return rows
+    columns = _event_columns(frame, schema)
     firsts = first_copies(columns)
     if not (n_repeats := (firsts != rows).sum()):
         return rows

@@ -14,7 +14,7 @@ from ..nn.types import Array, Ids
 
 PRECISIONS = np.geomspace(0.1, 1e4, 31)  # 1 / variance: the values that a field chooses among
 CELLS = 4e7  # about how many are visited, over all the sweeps
-FEWEST_SWEEPS, MOST_SWEEPS = 2, 10
+FEWEST_SWEEPS, MOST_SWEEPS = 1, 10
 PAIR_CELLS, FEWEST_ROWS = 1e7, 2000  # likewise, in the search for interactions
 SIGNIFICANT = 6  # standard errors
 
@@ -48,9 +48,11 @@ def column_of(features: Features, layout: Layout, field: int) -> Column:
 
 def read_counts(features: Features, layout: Layout) -> Ids:
     """How often the rows read each row of a model's tables.  -> (N,)"""
-    columns = (column_of(features, layout, field).values for field in range(layout.n_fields))
-    counts = (np.bincount(c, minlength=n) for c, n in zip(columns, layout.sizes, strict=True))
-    return np.concatenate([[0], *counts])
+    counts = np.zeros(layout.n_rows, np.intp)
+    np.add.at(counts, features.ids.ravel(), 1)
+    for lists in features.bags:
+        np.add.at(counts, lists.values[concatenated_ranges(lists.starts, lists.lengths)[1]], 1)
+    return counts
 
 
 def linear_fit(
