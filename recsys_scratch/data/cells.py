@@ -86,7 +86,7 @@ def factorized(column: pd.Series) -> tuple[Ids, list[str]]:
     """The column as codes into its distinct cells. Text stays just as it is."""
     if column.dtype == object and pd.api.types.infer_dtype(column) != "string":
         column = column.map(as_text)  # lists can't be hashed
-    codes, values = pd.factorize(column.array)
+    codes, values = pd.factorize(column)
     if values.dtype.kind in "iu":
         listed = list(map(str, values.tolist()))
     else:
