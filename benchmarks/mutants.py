@@ -15,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from typing import Protocol
 
@@ -32,10 +33,10 @@ from recsys_scratch.homework.swapping import clone, standing_in
 from recsys_scratch.models import MODELS
 from recsys_scratch.models.base import Model, Objective, prepare_all
 from recsys_scratch.models.drn import DRN, Requests
-from recsys_scratch.nn.batch import TrainingSet
+from recsys_scratch.nn.batch import Batch, Negatives, TrainingSet
 from recsys_scratch.nn.embedding import regularise
 from recsys_scratch.nn.fast import sum_by_row
-from recsys_scratch.nn.losses import BprLoss, LogLoss, SquaredError
+from recsys_scratch.nn.losses import BprLoss, LogLoss, ShiftedLoss, SoftmaxLoss, SquaredError
 from recsys_scratch.nn.pairs import sum_into_fields
 from recsys_scratch.nn.parameter import Mode, Parameter, add_grads
 from recsys_scratch.nn.rows import RowGrad
@@ -44,6 +45,7 @@ from tests.models.references import REFERENCES
 
 NETWORKS = [*WITH_GRADIENTS, "drn"]
 N_ROWS = 22
+SAMPLED = ShiftedLoss(SoftmaxLoss(np.linspace(-2, 0, 10)), np.linspace(-1, 1, N_ROWS))
 
 
 def backward_passes() -> dict:
@@ -84,6 +86,9 @@ def models(name: str, rng: np.random.Generator) -> Iterator[tuple]:
             model = model_type(encoded.encoder.layout, rng, **settings)
             prepare_all(model, train)
             yield model, batch
+            if model.shares_negatives:
+                items = Batch(features.ids[:7, 1:2])
+                yield model, replace(batch, negatives=Negatives(items, rng.normal(size=7)))
 
 
 @cache
@@ -123,6 +128,7 @@ def gradients(name: str) -> list:
                 (LogLoss(), 0.11, 0),
                 (SquaredError(), 0, 0.23),
                 (BprLoss(), 0.05, 0.02),
+                *[(SAMPLED, 0, 0)] * (name == "mf"),
             ]:
                 regularise(model, l2, l2_table)
                 model.clear_grads()

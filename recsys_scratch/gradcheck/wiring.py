@@ -6,6 +6,7 @@ Each part is checked alone, after all that it calls has passed, so a failure is 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -15,7 +16,8 @@ from ..errors import InputError
 from ..models import MODELS, model_class
 from ..models.base import Model, Objective
 from ..models.drn import DRN
-from ..nn.losses import BprLoss, LogLoss, Loss, SquaredError
+from ..nn.batch import Batch, Negatives
+from ..nn.losses import BprLoss, LogLoss, Loss, ShiftedLoss, SoftmaxLoss, SquaredError
 from ..nn.parameter import Layer, Mode, Parameter, find_all
 from ..nn.types import Rng
 from .checks import check, check_operation, sibling
@@ -84,6 +86,20 @@ def check_everything(seed: int = 0) -> GradientReport:
     of_models = (_model_checks(model_type, {}, rng, done) for model_type in CHECKABLE.values())
     checks = chain(_operation_checks(all_operations(), rng, done), chain.from_iterable(of_models))
     return _until_failure("Every model", checks)
+
+
+def _sampled_softmax_checks(
+    model_type: Any, settings: Mapping[str, Any], rng: Rng
+) -> Iterator[Check]:
+    """With each row's own negatives and a fixed offset, and then with negatives that are shared."""
+    model, layout, (batch,) = example_model(model_type, rng, **settings)
+    criterion = ShiftedLoss(SoftmaxLoss(rng.normal(size=2)), rng.normal(size=N_ROWS))
+    items = Batch(layout.offsets[1] + np.array([[0], [2], [2], [3]]))
+    sharing = replace(batch, negatives=Negatives(items, rng.normal(size=len(items))))
+    for name, rows in (("SoftmaxLoss", batch), ("AgainstShared", sharing)):
+        objective, args = Objective(model, criterion), (rows, Mode(None))
+        total = Subject(objective.forward, objective.backward, args, {}, model.parameters())
+        yield check(total, name, f"{name}'s backward pass", rng)
 
 
 def _checkable(model: str | type) -> Any:
@@ -178,6 +194,8 @@ def _model_checks(
         for model, args in instances[: 1 if model_type.loss is Model.loss else None]:
             yield _total_check(model, args, rng)
     yield from _operation_checks(operations_beside(model_type), rng, done)
+    if getattr(model_type, "shares_negatives", False) and model_type.inputs == "ids":
+        yield from _sampled_softmax_checks(model_type, settings, rng)
 
 
 def _criteria(model: Any) -> list[Loss]:
