@@ -155,10 +155,9 @@ class Bins:
         share = counts.sum() / n
         for _ in range(n):
             share = np.minimum(counts, share).sum() / n
-        ends = np.minimum(counts, max(share, FEWEST_IN_BIN)).cumsum() // max(share, FEWEST_IN_BIN)
-        is_top = (np.diff(ends, prepend=0) > 0) | np.append(
-            counts[1:] >= max(share, FEWEST_IN_BIN), False
-        )
+        size = max(share, FEWEST_IN_BIN)
+        ends = np.minimum(counts, size).cumsum() // size
+        is_top = (np.diff(ends, prepend=0) > 0) | np.append(counts[1:] >= size, False)
         return cls(tuple(distinct[:-1][is_top[:-1]].tolist()))
 
     @property

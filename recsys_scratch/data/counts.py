@@ -60,7 +60,8 @@ class EventCounts:
             found = pairs.searchsorted(keys)
             earlier = events.before(found, times, len(events.times))
             n = np.where(pairs[found] == keys, earlier.lengths, 0)
-            last = np.append(events.times, 0)[earlier.starts + earlier.lengths - 1]
+            last = np.zeros(len(rows))
+            last[n > 0] = events.times[(earlier.starts + n - 1)[n > 0]]
             bands = FEWEST.searchsorted(n, side="right"), np.where(n, 2 + self._band(now - last), 1)
             for band, offset in zip(bands, offsets, strict=True):
                 bags.append(RaggedArray(band + offset, places, np.ones_like(places)))
